@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from demur.tables.bundled import bundled
+from demur.bundled import bundled
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "XLA_FLAGS")
 NUMERICAL = ("numpy", "pandas", "scipy", "sklearn", "numba", "pymc", "arviz", "matplotlib")

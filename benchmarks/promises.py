@@ -19,7 +19,7 @@ from benchmarks.public_tables import load
 from demur import BayesianLogisticRegression, DemurError
 from demur.arrays import Floats
 from demur.parallel import run_all
-from demur.referral.evidence import held_out, out_of_fold
+from demur.referral.unseen import held_out, out_of_fold
 from demur.rules import MaxError, MaxMissed
 from demur.rules.thresholds import NEGATIVE, POSITIVE, REFER, Thresholds
 

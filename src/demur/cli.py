@@ -9,9 +9,9 @@ from pathlib import Path
 
 from demur import __version__
 from demur.errors import DemurError
+from demur.samplers import SAMPLERS
 
 DATA_HELP = "a table, a card, or the name of a bundled card"
-SAMPLERS = ("hmc", "nuts", "metropolis", "transport", "laplace")
 
 
 def _file_options(command: argparse.ArgumentParser) -> None:
@@ -128,8 +128,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if arguments.offline:
         os.environ["DEMUR_OFFLINE"] = "1"
+    name = f"reproduce_{arguments.thesis}" if "thesis" in arguments else arguments.command
     try:
-        import_module(f"demur.commands.{arguments.command}").run(arguments)
+        import_module(f"demur.commands.{name}").run(arguments)
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,3 +11,7 @@ class ImproperPosteriorError(DemurError):
 
 class ConvergenceError(DemurError):
     """A sampler or an optimiser could not reach a result that passes its checks."""
+
+
+class Unavailable(DemurError):
+    """A card's table is not on this machine. The message says how to get it."""

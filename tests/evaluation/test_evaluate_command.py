@@ -41,7 +41,7 @@ def test_the_text_states_the_event_the_leak_and_what_was_left_out(simulated, run
         y=lambda t: t["y"].map({0: "well", 1: "ill"}),
     )
     text = run_demur("evaluate", path, "--target", "y", "--positive", "ill").out
-    for words in ("The event is y = ill", "Left out site", "Likely leak: bill", "Do not trust"):
+    for words in ("The event is y = ill", "Left out 'site'", "Likely leak: bill", "Do not trust"):
         assert words in text
 
 

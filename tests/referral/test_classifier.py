@@ -13,7 +13,7 @@ from demur import (
     ReferralClassifier,
 )
 from demur.priors import Normal
-from demur.referral.evidence import carry_over, out_of_fold
+from demur.referral.unseen import carry_over, out_of_fold
 from demur.rules import Budget, MaxError, MaxMissed, Straddle
 from demur.rules.tally import Tally
 from demur.tables.cards import open_card

@@ -13,7 +13,7 @@ from demur.cli import main
 from demur.referral.options import rule_for
 from demur.rules import Budget, Costs, MaxError, MaxMissed, Straddle
 from demur.tables.cards import Card
-from demur.tables.reading import read_chunks
+from demur.tables.files.reading import read_chunks
 
 
 @pytest.fixture(scope="module")

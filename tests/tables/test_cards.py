@@ -10,10 +10,9 @@ import pooch
 import pytest
 
 from demur.cli import build_parser
-from demur.errors import DemurError
+from demur.errors import DemurError, Unavailable
 from demur.tables.asthma import FLAGS, asthma_cohort
 from demur.tables.cards import Card, card_from_arguments, locate, open_card, write_card
-from demur.tables.download import Unavailable
 from demur.tables.table import load_table
 
 CONTENT = b"dose,outcome\n1,0\n2,1\n"

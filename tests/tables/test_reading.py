@@ -11,7 +11,7 @@ from demur.tables import limits
 from demur.tables.cards import open_card
 from demur.tables.cells import as_numbers
 from demur.tables.encoding import Encoder
-from demur.tables.reading import read_cells, read_chunks
+from demur.tables.files.reading import read_cells, read_chunks
 from demur.tables.table import load_table
 
 

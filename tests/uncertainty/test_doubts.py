@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from demur.uncertainty.abstention import in_band, most_doubtful, nearness_doubt, upper_edge_doubt
 from demur.uncertainty.platt import platt_scale
 from demur.uncertainty.ranking import expected_loss, running_totals
-from demur.uncertainty.region import outside_region, region_doubt
+from demur.uncertainty.region import region_doubt
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,7 +36,7 @@ def test_region_is_the_interval_of_the_thesis(k):
     risk = np.linspace(0, 1, 101)
     reach = k * np.sqrt(risk * (1 - risk))
     expected = (risk + reach < 0.3) | (risk - reach > 0.3)
-    np.testing.assert_array_equal(outside_region(risk, 0.3, k), expected)
+    np.testing.assert_array_equal(-region_doubt(risk, 0.3) > k, expected)
 
 
 def test_region_of_certain_risks():

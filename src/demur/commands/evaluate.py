@@ -1,36 +1,25 @@
 """``demur evaluate``: one pass of cross-validation, printed as text or JSON."""
 
 import json
+import sys
 from argparse import Namespace
-from typing import Any
 
+from demur.commands.terminal import tell, what_was_read
 from demur.evaluation.findings import headline_figures
 from demur.evaluation.held_out import SCORES, cross_validate
-from demur.evaluation.verdict import judge, leak_warnings
+from demur.evaluation.verdict import judge
 from demur.model.options import model_for
 from demur.parallel import workers
 from demur.tables.cards import card_from_arguments
+from demur.tables.leaks import leak_warnings
 from demur.tables.table import load_table
-
-
-def _what_was_read(figures: dict[str, Any]) -> list[str]:
-    lines = [
-        figures["title"],
-        f"The event is {figures['target']} = {figures['event']}: {figures['events']:,} of "
-        f"{figures['rows']:,} rows ({figures['events'] / figures['rows']:.1%}).",
-        f"Features, once encoded: {figures['features']:,}.",
-    ]
-    if figures["rows_without_outcome"]:
-        lines.append(f"Rows left out for want of an outcome: {figures['rows_without_outcome']:,}.")
-    lines += [f"Left out {column}: {reason}" for column, reason in figures["dropped"].items()]
-    return lines + figures["notes"]
 
 
 def run(arguments: Namespace) -> None:
     """Cross-validate the card's model, beside one that knows only the prevalence."""
     card = card_from_arguments(arguments.data, arguments)
     table, seed = load_table(card), card.seed or 0
-    with workers(arguments.jobs, arguments.scheduler):
+    with workers(card.jobs, card.scheduler):
         model, prevalence = cross_validate(model_for(card), table, seed)
         scores, gains = model.scores(seed), model.gains_over(prevalence, seed)
     verdict = judge(model, scores["auc"], gains["log_loss"], table.leaks)
@@ -41,7 +30,9 @@ def run(arguments: Namespace) -> None:
 
     together = "" if table.groups is None else ", each group's rows in one fold"
     lines = [
-        *_what_was_read(figures),
+        table.title,
+        *what_was_read(table),
+        f"Features, once encoded: {figures['features']:,}.",
         "",
         f"{model.fold.max() + 1}-fold cross-validation{together}",
         f"{'':13}{'Model (95% interval)':26}Prevalence only",
@@ -54,5 +45,4 @@ def run(arguments: Namespace) -> None:
         verdict.evidence,
         *leak_warnings(table.leaks),
     ]
-    # A column's name could otherwise carry an escape sequence to the terminal.
-    print(*("".join(c if c.isprintable() else " " for c in line) for line in lines), sep="\n")
+    tell(lines, sys.stdout)

@@ -5,36 +5,21 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 
+from demur.commands.terminal import left_out, tell, what_was_read
 from demur.parallel import workers
 from demur.referral.classifier import ReferralClassifier
-from demur.referral.files import check_output, input_files
 from demur.referral.model_file import check_replaceable, save_model
 from demur.referral.options import referral_for
-from demur.tables.cards import card_from_arguments
+from demur.tables.cards import card_from_arguments, input_files
+from demur.tables.leaks import leak_warnings
 from demur.tables.table import Table, load_table
-
-
-def _what_was_read(table: Table) -> Iterator[str]:
-    yield (
-        f"Event: {table.target} = {table.positive} (against {table.negative}), "
-        f"in {table.y.sum():,} of {len(table.y):,} rows."
-    )
-    if table.rows_without_outcome:
-        yield f"Rows left out for having no outcome: {table.rows_without_outcome:,}."
-    for column, reason in table.dropped.items():
-        yield f"Left out {column!r}: {reason}."
-    yield from table.notes
-    for column, area in table.leaks.items():
-        yield (
-            f"Likely leak: {column!r} predicts the outcome almost alone (AUC {area:.2f}). "
-            "Use --drop if it is not known when a case is decided."
-        )
+from demur.writing import check_output
 
 
 def _what_was_learned(table: Table, referral: ReferralClassifier) -> Iterator[str]:
-    for column, reason in referral.model_.encoder_.dropped_.items():
-        yield f"Left out {column!r}: {reason}."
-    yield f"\nRule ({type(referral.rule_).__name__}): {referral.rule_.describe()}"
+    yield from left_out(referral.model_.encoder_.dropped_)
+    yield ""
+    yield f"Rule ({type(referral.rule_).__name__}): {referral.rule_.describe()}"
     yield referral.basis()
     if table.groups is not None:
         yield f"Each of the {table.groups.max() + 1:,} groups counts as one case in any test."
@@ -42,6 +27,8 @@ def _what_was_learned(table: Table, referral: ReferralClassifier) -> Iterator[st
     rows = "Out of fold" if referral.holdout is None else "In the hold-out"
     yield f"{rows}, {referral.tally_.referred_share:.1%} of cases were referred."
     yield referral.tally_.describe()
+    if referral.tally_.referred_share < 1:
+        yield f"Of the decided cases, {referral.tally_.error_share:.1%} were wrong."
     for sentence in referral.thresholds_.shortfall:
         yield f"Shortfall: {sentence}"
 
@@ -61,7 +48,7 @@ def run(arguments: Namespace) -> None:
     check_output(arguments.out, input_files(arguments.data, card))
     check_replaceable(arguments.out)
     table = load_table(card)
-    print(*_what_was_read(table), sep="\n", file=sys.stderr)
+    tell([*what_was_read(table), *leak_warnings(table.leaks)], sys.stderr)
     with workers(card.jobs, card.scheduler):
         referral.fit(table.X, table.y, table.groups)
     decider = replace(
@@ -71,5 +58,4 @@ def run(arguments: Namespace) -> None:
         widths=_widths(table),
     )
     save_model(decider, arguments.out)
-    print(*_what_was_learned(table, referral), sep="\n", file=sys.stderr)
-    print(f"\nWrote {arguments.out}", file=sys.stderr)
+    tell([*_what_was_learned(table, referral), "", f"Wrote {arguments.out}"], sys.stderr)

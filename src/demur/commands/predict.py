@@ -7,16 +7,17 @@ from contextlib import nullcontext
 
 import pandas as pd
 
+from demur.commands.terminal import tell
 from demur.errors import DemurError
 from demur.referral.decider import COLUMNS, Decider
-from demur.referral.files import check_output, input_files, replacing
 from demur.referral.model_file import is_model, load_model
-from demur.referral.spreadsheet import as_csv
 from demur.rules.thresholds import NEGATIVE, POSITIVE, REFER
-from demur.tables.cards import Card, card_from_arguments
+from demur.tables.cards import Card, card_from_arguments, input_files
 from demur.tables.columns import names_an_id
-from demur.tables.reading import read_chunks
+from demur.tables.files.reading import read_chunks
+from demur.tables.files.spreadsheet import as_csv
 from demur.tables.spelling import find, key
+from demur.writing import check_output, replacing
 
 
 def _ids(cells: pd.DataFrame, decider: Decider, card: Card) -> pd.DataFrame:
@@ -53,10 +54,8 @@ def run(arguments: Namespace) -> None:
             stream.write(as_csv(decided, header=number == 0))
             counts.update(decided["decision"].value_counts().to_dict())
         stream.flush()
-    print(
-        *cells.attrs["notes"],
+    totals = (
         f"Risk of {decider.event}: {counts[POSITIVE]:,} positive, {counts[NEGATIVE]:,} negative, "
-        f"{counts[REFER]:,} referred.",
-        sep="\n",
-        file=sys.stderr,
+        f"{counts[REFER]:,} referred."
     )
+    tell([*cells.attrs["notes"], totals], sys.stderr)

@@ -12,7 +12,7 @@ from demur.evaluation.study import Study
 from demur.evaluation.subsets import stratified_rows
 from demur.model.bayesian import BayesianLogisticRegression
 from demur.model.point import PointLogisticRegression
-from demur.model.risk import summarise_risk
+from demur.model.risk import log_odds_draws, summarise_risk
 from demur.parallel import run_all
 from demur.priors import Shrinkage
 from demur.tables.folds import make_folds
@@ -105,8 +105,8 @@ def compare_fold(
     known, new = (model.encoder_.transform(part.X) for part in (train, test))
     weights = model.draws_.reshape(-1, 1 + new.shape[1])
     hdi, equal_tailed = summarise_risk(weights, new, kind="hdi"), summarise_risk(weights, new)
-    thinned = weights[:: ceil(len(weights) / MOST_DRAWS)].T
-    training_draws, draws = (expit(thinned[0] + rows @ thinned[1:]) for rows in (known, new))
+    thinned = weights[:: ceil(len(weights) / MOST_DRAWS)]
+    training_draws, draws = (expit(log_odds_draws(thinned, rows)) for rows in (known, new))
     p = {}
     for kind, mondrian in ("marginal", False), ("Mondrian", True):
         p["Split conformal", kind] = p_values(held_risk, held.y, split_risk, mondrian=mondrian)

@@ -10,8 +10,9 @@ from demur.evaluation.decisions import Rates, rates
 from demur.evaluation.learning import LearningCurve, learning_curve
 from demur.evaluation.metrics import Estimate
 from demur.evaluation.subgroups import Subgroup, subgroups, underserved
-from demur.evaluation.verdict import Verdict, boosting_wins, judge, leak_warnings
+from demur.evaluation.verdict import Verdict, boosting_wins, judge
 from demur.rules import MaxError, MaxMissed
+from demur.tables.leaks import leak_warnings
 
 if TYPE_CHECKING:
     from demur.evaluation.study import Study

@@ -10,6 +10,7 @@ from scipy.special import log_expit, logsumexp
 
 from demur.arrays import Floats, Integers
 from demur.model.bayesian import BayesianLogisticRegression
+from demur.model.risk import log_odds_draws
 
 RELIABLE_K = 0.7
 
@@ -29,7 +30,7 @@ def leave_one_out(model: BayesianLogisticRegression, X: Any, y: Integers) -> Lef
     `to_arviz` holds a number for every draw of every row, which a long table has no memory for.
     """
     draws = model.draws_
-    log_odds = draws[..., :1] + draws[..., 1:] @ model.encoder_.transform(X).T
+    log_odds = log_odds_draws(draws, model.encoder_.transform(X)).T.reshape(*draws.shape[:2], -1)
     each_row = log_expit((2 * y - 1) * log_odds)
     groups = {"posterior": {"weights": draws}, "log_likelihood": {"y": each_row}}
     # The draws are counted as independent: working out their efficiency would treble the cost.

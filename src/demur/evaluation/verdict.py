@@ -86,19 +86,6 @@ def judge(held: HeldOut, auc: Estimate, gain: Estimate, leaks: dict[str, float])
     )
 
 
-def leak_warnings(leaks: dict[str, float]) -> list[str]:
-    """A sentence that names the columns which nearly give the outcome away, if there are any."""
-    if not leaks:
-        return []
-    worst = sorted(leaks, key=leaks.__getitem__, reverse=True)
-    named = ", ".join(f"{column} (AUC {leaks[column]:.2f})" for column in worst[:5])
-    more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
-    return [
-        f"Likely leak: {named}{more}. A column that predicts the outcome almost alone has often "
-        "been recorded after it, or because of it."
-    ]
-
-
 def boosting_wins(gains: dict[str, Estimate], log_loss: float) -> bool:
     """Whether ``gains`` over boosting are losses, beyond chance and big enough to count."""
     by_loss = gains["log_loss"].high < 0 and gains["log_loss"].value < -0.1 * log_loss

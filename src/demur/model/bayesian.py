@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from demur.arrays import Floats
 from demur.errors import DemurError
 from demur.model.estimator import LogisticEstimator
-from demur.model.risk import mean_risk, summarise_risk
+from demur.model.risk import log_odds_draws, mean_risk, summarise_risk
 from demur.model.summaries import split_uncertainty, summarise_weights
 from demur.parallel import one_thread
 from demur.priors import Laplace, Prior, Shrinkage
@@ -105,8 +105,7 @@ class BayesianLogisticRegression(LogisticEstimator):
         """Each row's risk under each draw: (rows, chains * draws)."""
         features = self._encoded(X)
         weights = self._draws_against(len(features), "Ask for fewer rows at a time.")
-        log_odds = features @ weights[:, 1:].T
-        log_odds += weights[:, 0]
+        log_odds = log_odds_draws(weights, features)
         return expit(log_odds, out=log_odds)
 
     def split_uncertainty(self, X: Any) -> pd.DataFrame:

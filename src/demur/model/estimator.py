@@ -18,6 +18,7 @@ from demur.priors import Prior, Shrinkage, WeightPrior
 from demur.samplers.posterior import Posterior
 from demur.samplers.propriety import check_proper
 from demur.tables.encoding import Encoder
+from demur.tables.spelling import key
 
 
 class LogisticEstimator(ClassifierMixin, BaseEstimator):
@@ -49,9 +50,8 @@ class LogisticEstimator(ClassifierMixin, BaseEstimator):
     def _feature_index(self, name: str) -> int:
         """A feature goes by its own name, or by its column's where that is all there is of it."""
         names, columns = self.encoder_.feature_names_, self.encoder_.feature_columns_
-        wanted = str(name).strip().casefold()
         for candidates in (names, columns):
-            found = [at for at, known in enumerate(candidates) if str(known).casefold() == wanted]
+            found = [at for at, known in enumerate(candidates) if key(known) == key(name)]
             if len(found) == 1:
                 return found[0]
         nearest = [names[at] for at in found] or get_close_matches(str(name), names, cutoff=0)

@@ -9,7 +9,7 @@ from demur.tables.cards import Card
 
 def model_for(card: Card, **overrides: Any) -> BayesianLogisticRegression:
     """An unfitted model with the card's prior, sampler and seed, or else these ``overrides``."""
-    own = {feature: parse_prior(text) for feature, text in (card.priors or {}).items()}
+    own = {feature: parse_prior(text) for feature, text in card.priors.items()}
     return BayesianLogisticRegression(
         prior=parse_prior(card.prior) if card.prior else None,
         sampler=card.sampler or "hmc",

@@ -26,6 +26,14 @@ class RiskSummary:
     high: Floats
 
 
+def log_odds_draws(draws: Floats, features: Floats) -> Floats:
+    """Every row's log-odds under every one of ``draws`` (..., 1 + features): (rows, draws)."""
+    weights = draws.reshape(-1, draws.shape[-1])
+    log_odds = features @ weights[:, 1:].T
+    log_odds += weights[:, 0]
+    return log_odds
+
+
 def mean_risk(draws: Floats, features: Floats) -> Floats:
     """For ``draws`` (..., 1 + features) and ``features`` (rows, features), shape (rows,)."""
 

@@ -7,6 +7,8 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
 
+from demur.words import one_line
+
 # Okabe and Ito's colours, and three of Paul Tol's, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
     "#0072b2",
@@ -131,7 +133,7 @@ def label(text: object, width: int = 28) -> str:
 
     The end is kept because that is where the levels of one column differ.
     """
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    line = one_line(text)
     if len(line) > width:
         tail = (width - 1) // 2
         line = f"{line[: width - 1 - tail]}…{line[len(line) - tail :]}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from demur.tables.bundled import bundled
+from demur.bundled import bundled
 
 type Contents = dict[str, Any]
 

@@ -5,13 +5,10 @@ import string
 from collections.abc import Collection
 from typing import Any
 
+from demur.words import one_line
+
 LISTED = 8
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
-
-
-def one_line(text: object) -> str:
-    """The text with each run of spaces, line ends and control characters made one space."""
-    return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
 
 
 def escape(text: object) -> str:

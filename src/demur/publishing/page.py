@@ -18,10 +18,13 @@ from matplotlib.figure import Figure
 
 from demur.errors import DemurError
 from demur.plots.theme import use_theme
-from demur.publishing.escaping import fill, one_line
+from demur.publishing.escaping import fill
+from demur.words import count, one_line
 
 if TYPE_CHECKING:
     from demur.evaluation.study import Study
+
+__all__ = ["announce", "begin", "count", "say", "show_figure", "show_table"]
 
 type Format = str | Callable[[Any], str]
 
@@ -60,11 +63,6 @@ def check_parameters(cells: list[str]) -> None:
                 raise DemurError(
                     f"unknown parameter {', '.join(unknown)}; this chapter takes {', '.join(known)}"
                 )
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    """``1 row``, ``1,200 rows``."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def say(template: str, /, **values: Any) -> None:

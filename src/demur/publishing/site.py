@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
+from demur.bundled import bundled
 from demur.errors import DemurError
-from demur.publishing.escaping import one_line
-from demur.tables.bundled import bundled
+from demur.words import one_line
 
 # The smaller bundles fetch parts of themselves when a formula needs them.
 MATHJAX = "tex-svg-full.js"

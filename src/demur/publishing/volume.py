@@ -15,6 +15,7 @@ from typing import Any
 import nbformat
 from tqdm import tqdm
 
+from demur.bundled import bundled
 from demur.parallel import workers
 from demur.publishing import site
 from demur.publishing.chapters import has_code, read_chapter, write_page
@@ -22,7 +23,6 @@ from demur.publishing.contents import Contents, page_names, source_of
 from demur.publishing.folder import check_destination, install
 from demur.publishing.printing import find_chromium, print_pdf
 from demur.publishing.running import Job, run_jobs, script
-from demur.tables.bundled import bundled
 
 FINDINGS = """\
 from IPython.display import JSON

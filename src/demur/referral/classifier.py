@@ -14,8 +14,8 @@ from demur.errors import DemurError
 from demur.model.bayesian import BayesianLogisticRegression
 from demur.model.inputs import checked_rows, coded_outcome
 from demur.referral.decider import Decider
-from demur.referral.evidence import held_out, out_of_fold
 from demur.referral.model_file import save_model
+from demur.referral.unseen import held_out, out_of_fold
 from demur.rules import MaxError, MaxMissed, Rule, Straddle
 from demur.rules.checks import check_share
 from demur.rules.tally import Tally
@@ -82,19 +82,19 @@ class ReferralClassifier(ClassifierMixin, BaseEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
         prob = self.rule_.prob if isinstance(self.rule_, Straddle) else None
         if self.holdout is None:
-            evidence = out_of_fold(model, X, outcome, groups, prob, seed)
+            unseen = out_of_fold(model, X, outcome, groups, prob, seed)
         else:
             check_share(self.holdout, "The share held out (--holdout)")
-            evidence = held_out(model, X, outcome, groups, prob, seed, self.holdout)
+            unseen = held_out(model, X, outcome, groups, prob, seed, self.holdout)
 
-        rows, self.model_ = evidence.rows, evidence.model
+        rows, self.model_ = unseen.rows, unseen.model
         tested_groups = None if groups is None else groups[rows]
-        self.rule_inputs_ = (evidence.readings, outcome[rows], tested_groups, evidence.training)
+        self.rule_inputs_ = (unseen.readings, outcome[rows], tested_groups, unseen.training)
         self.thresholds_ = self.rule_.thresholds(*self.rule_inputs_)
-        decisions = self.thresholds_.decide(evidence.carried, evidence.interval)
+        decisions = self.thresholds_.decide(unseen.carried, unseen.interval)
         self.tally_ = Tally.of(decisions, outcome[rows])
         self.out_of_fold_risk_ = np.full(len(X), np.nan)
-        self.out_of_fold_risk_[rows] = evidence.risk
+        self.out_of_fold_risk_[rows] = unseen.risk
         encoder = self.model_.encoder_
         self.decider_ = Decider(
             encoder=encoder,

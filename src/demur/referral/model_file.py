@@ -13,9 +13,9 @@ import numpy as np
 
 from demur.errors import DemurError
 from demur.referral.decider import Decider
-from demur.referral.files import check_output, replacing
 from demur.rules.thresholds import Thresholds
 from demur.tables.encoding import Encoder
+from demur.writing import check_output, replacing
 
 VERSION = 1
 _DESCRIPTION, _DRAWS = "demur-model.json", "draws.npy"

@@ -9,16 +9,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from demur.errors import ConvergenceError, DemurError
+from demur.samplers import SAMPLERS
 from demur.samplers.posterior import MAX_RHAT, MIN_ESS, Posterior, Sample
-
-# Imported on use: PyMC takes seconds to load, and most fits never need it.
-SAMPLERS = {
-    "hmc": ("hmc.sampler", "sample"),
-    "nuts": ("pymc_samplers", "sample_nuts"),
-    "metropolis": ("pymc_samplers", "sample_metropolis"),
-    "transport": ("transport.sampler", "sample"),
-    "laplace": ("laplace", "sample"),
-}
 
 
 def draw(

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from demur.errors import DemurError
-from demur.tables.bundled import bundled
-from demur.tables.download import Unavailable, download
+from demur.bundled import bundled
+from demur.errors import DemurError, Unavailable
+from demur.tables.files.download import download
 from demur.tables.spelling import NO, YES, find, key
 
 
@@ -201,3 +201,8 @@ def locate(card: Card) -> Path:
         f"{card.file.name} was not found. Put your copy beside its card, or in a folder named by "
         f"DEMUR_DATA. {card.licence or ''}".strip()
     )
+
+
+def input_files(data: str, card: Card) -> list[Path]:
+    """The files that a command reads for its DATA: the card, if it is one, and the table."""
+    return [Path(data).expanduser(), *([locate(card)] if card.file else [])]

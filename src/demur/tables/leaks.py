@@ -37,3 +37,16 @@ def find_leaks(X: pd.DataFrame, y: Integers) -> dict[str, float]:
             if auc >= LEAK_AUC and gap * y.std() * len(y) ** 0.5 > beyond_chance * ranks.std():
                 leaks[name] = max(auc, leaks.get(name, 0))
     return dict(sorted(leaks.items(), key=lambda leak: -leak[1]))
+
+
+def leak_warnings(leaks: dict[str, float]) -> list[str]:
+    """A sentence that names the columns which nearly give the outcome away, if there are any."""
+    if not leaks:
+        return []
+    worst = sorted(leaks, key=leaks.__getitem__, reverse=True)
+    named = ", ".join(f"{column} (AUC {leaks[column]:.2f})" for column in worst[:5])
+    more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
+    return [
+        f"Likely leak: {named}{more}. A column that predicts the outcome almost alone has often "
+        "been recorded after it, or because of it."
+    ]

@@ -11,9 +11,9 @@ from demur.errors import DemurError
 from demur.tables.cards import Card
 from demur.tables.cells import as_levels, as_numbers
 from demur.tables.columns import COUNTER, EMPTY, ID, Column, as_category, interpret
+from demur.tables.files.reading import read_cells
 from demur.tables.leaks import find_leaks
 from demur.tables.outcome import encode_outcome
-from demur.tables.reading import read_cells
 from demur.tables.spelling import find, key, listed
 
 

@@ -13,11 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
 from demur.arrays import Floats, Integers
+from demur.errors import Unavailable
 from demur.model.bayesian import BayesianLogisticRegression
 from demur.model.risk import summarise_risk
 from demur.parallel import run_all
 from demur.priors import Normal
-from demur.tables.download import Unavailable
 from demur.theses.fontes_matrices import thesis_matrix
 from demur.uncertainty.conformal import conformal_doubt, p_values
 from demur.uncertainty.region import region_doubt

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from demur.arrays import Booleans, Floats
+from demur.arrays import Floats
 
 
 def region_doubt(risk: Floats, prevalence: float) -> Floats:
@@ -13,8 +13,3 @@ def region_doubt(risk: Floats, prevalence: float) -> Floats:
     gap = np.abs(risk - prevalence)
     with np.errstate(divide="ignore"):
         return -np.divide(gap, np.sqrt(risk * (1 - risk)), out=np.zeros(gap.shape), where=gap > 0)
-
-
-def outside_region(risk: Floats, prevalence: float, k: float) -> Booleans:
-    """Whether p ± k sqrt(p(1 - p)) lies wholly above or wholly below the prevalence."""
-    return -region_doubt(risk, prevalence) > k

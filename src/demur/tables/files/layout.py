@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+
+import pandas as pd
 
 from demur.errors import DemurError
 from demur.tables.numbers import is_number
 from demur.tables.spelling import BLANKS, key, tidy
 
 type Rows = list[list[str]]
+
+HEAD_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,20 @@ class Layout:
     start: int
     found: int
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """An opened file of any kind.
+
+    ``chunks(rows)`` reads it from the start, with columns numbered from 0. ``size`` is about its
+    number of rows, and ``mark`` is the decimal mark to go by when no cell shows it.
+    """
+
+    layout: Layout
+    size: int
+    chunks: Callable[[int], Iterator[pd.DataFrame]]
+    mark: str | None = None
 
 
 def _filled(row: list[str]) -> list[str]:

@@ -9,12 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from demur.errors import DemurError
-from demur.tables.cards import Card, locate
-
-
-def input_files(data: str, card: Card) -> list[Path]:
-    """The files that a command reads for its DATA: the card, if it is one, and the table."""
-    return [Path(data).expanduser(), *([locate(card)] if card.file else [])]
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

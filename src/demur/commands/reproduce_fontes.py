@@ -1,8 +1,7 @@
-"""``demur reproduce``: a thesis's printed tables, beside ours."""
+"""``demur reproduce fontes``: his printed tables, beside ours."""
 
 import sys
 from argparse import Namespace
-from importlib import import_module
 
 from demur.errors import DemurError
 from demur.parallel import workers
@@ -17,10 +16,7 @@ FONTES_ARGUMENTS = {
 
 
 def run(arguments: Namespace) -> None:
-    """Run one thesis's experiment and print its tables."""
-    if arguments.thesis == "shin":
-        import_module("demur.commands.reproduce_shin").run(arguments)
-        return
+    """Run the experiment on each of his datasets that can be had."""
     for name, value in vars(arguments).items():
         if value is not None and name not in FONTES_ARGUMENTS:
             option = name.replace("_", "-")

@@ -14,13 +14,17 @@ from demur.arrays import Booleans
 from demur.errors import DemurError
 from demur.tables.asthma import asthma_cohort
 from demur.tables.cards import Card, locate
-from demur.tables.formats import OPENERS, Source, open_text
-from demur.tables.layout import Layout
+from demur.tables.files.layout import Layout, Source
+from demur.tables.files.parquet import open_parquet
+from demur.tables.files.text import open_text
+from demur.tables.files.workbook import open_workbook
 from demur.tables.limits import check_size
 from demur.tables.numbers import decimal_votes
 from demur.tables.spelling import find
 
 GENERATORS = {"asthma": asthma_cohort}
+OPENERS = dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook)
+OPENERS |= dict.fromkeys((".parquet", ".pq"), open_parquet)
 CHUNK_CELLS = 1_000_000
 VOTING_CELLS = 20_000
 # A name alone, such as "Jane Doe", is a case whose other cells are blank.

@@ -19,7 +19,7 @@ _MOST_LANDMARKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Unseen:
     """The model that will decide, and what is known of it from the ``rows`` at these positions.
 
     Attributes:
@@ -88,7 +88,7 @@ def out_of_fold(
     groups: Integers | None,
     prob: float | None,
     seed: int,
-) -> Evidence:
+) -> Unseen:
     """Fit on all rows, and score each row by five-fold cross-validation."""
     folds = make_folds(y, groups, seed=seed)
     final = clone(model).fit(X, y)
@@ -101,7 +101,7 @@ def out_of_fold(
     for (_, test), its, scores in zip(folds, shared, run_all(_fit_fold, tasks), strict=True):
         risk[test], interval[test], before = scores
         carried[test] = carry_over(risk[test], before, after[its])
-    return Evidence(final, np.arange(len(y)), risk, carried, interval if prob else None)
+    return Unseen(final, np.arange(len(y)), risk, carried, interval if prob else None)
 
 
 def held_out(
@@ -112,7 +112,7 @@ def held_out(
     prob: float | None,
     seed: int,
     share: float,
-) -> Evidence:
+) -> Unseen:
     """Fit on some of the rows or groups, and score the ``share`` that was set aside.
 
     The split is blind to the outcome: the rows of a stratified one are not independent.
@@ -135,4 +135,4 @@ def held_out(
     cases = _take(X, test)
     risk = fitted.predict_risk(cases)
     interval = fitted.predict_interval(cases, prob) if prob else None
-    return Evidence(fitted, test, risk, risk, interval, fitted.predict_risk(_take(X, train)))
+    return Unseen(fitted, test, risk, risk, interval, fitted.predict_risk(_take(X, train)))

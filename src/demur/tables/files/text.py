@@ -1,10 +1,9 @@
-"""Each kind of file as a layout and a stream of cells, with columns numbered from 0."""
+"""Files of separated text: their encoding, their dialect and their cells."""
 
 import codecs
 import csv
 import re
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -12,28 +11,16 @@ import pandas as pd
 
 from demur.errors import DemurError
 from demur.tables.cards import Card
-from demur.tables.layout import Layout, Rows, find_layout
+from demur.tables.files.layout import HEAD_ROWS, Source, find_layout
 from demur.tables.numbers import UNDECIDED
-from demur.tables.spelling import find, key, listed
+from demur.tables.spelling import key
 
-HEAD_ROWS = 60
 HEAD_BYTES = 2**25
 SPARE_COLUMNS = 2
 # Left to choose among all code pages, chardet takes one accent in a table of numbers for Thai.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}
-
-
-@dataclass(frozen=True)
-class Source:
-    """An opened file. ``chunks(rows)`` reads it from the start, ``size`` is about its number of
-    rows, and ``mark`` is the decimal mark to go by when no cell shows it."""
-
-    layout: Layout
-    size: int
-    chunks: Callable[[int], Iterator[pd.DataFrame]]
-    mark: str | None = None
 
 
 def _likely_separators(lines: list[str], expected: Collection[str]) -> list[str]:
@@ -82,7 +69,7 @@ def _whole_rows(chunk: pd.DataFrame, width: int) -> pd.DataFrame:
 
 
 def open_text(path: Path, card: Card, expected: Collection[str]) -> Source:
-    """A file of separated text."""
+    """The file, with the separator that sets the ``expected`` names apart."""
     import chardet
 
     with path.open("rb") as file:
@@ -142,77 +129,3 @@ def open_text(path: Path, card: Card, expected: Collection[str]) -> Source:
 
     # Semicolons and tabs are what spreadsheets write where the comma is the decimal mark.
     return Source(layout, size, chunks, UNDECIDED if sep in ";\t" else None)
-
-
-def _cell_text(cell: object, mark: str) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", mark)
-    return str(cell).strip()
-
-
-def open_workbook(path: Path, card: Card, expected: Collection[str]) -> Source:
-    """The named sheet of a workbook, or else the one that holds the expected columns."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    def texts(cells: list[list]) -> Rows:
-        return [[_cell_text(cell, card.decimal or ".") for cell in row] for row in cells]
-
-    try:
-        with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        names = [find(card.sheet, book.sheet_names, "sheet")] if card.sheet else book.sheet_names
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    except CalamineError as error:
-        raise DemurError(f"{path.name} is not a workbook ({error}). Save it again.") from None
-    layouts, refusal = {}, DemurError("The workbook is empty.")
-    for sheet in sheets:
-        try:
-            head = texts(sheet.to_python(nrows=HEAD_ROWS))
-            layouts[sheet.name] = find_layout(head, expected, card.no_header)
-        except DemurError as error:
-            refusal = error if sheet.height else refusal
-    if not layouts:
-        raise refusal
-    merit = {name: (layout.found, len(layout.names) > 1) for name, layout in layouts.items()}
-    best = [name for name in merit if merit[name] == max(merit.values())]
-    if best[1:] and (merit[best[0]][0] or not expected):
-        raise DemurError(f"The table could be on sheets {listed(best)}. Choose one with --sheet.")
-    chosen = max(best, key=lambda name: len(layouts[name].names))
-    cells = sheets[names.index(chosen)].to_python()[layouts[chosen].start :]
-
-    def chunks(rows: int) -> Iterator[pd.DataFrame]:
-        for start in range(0, len(cells), rows):
-            yield pd.DataFrame(texts(cells[start : start + rows]), dtype="str")
-
-    return Source(layouts[chosen], len(cells), chunks)
-
-
-def open_parquet(path: Path, card: Card, expected: Collection[str]) -> Source:
-    """A Parquet file. Its floats stay floats, and the rest becomes text, as in any other file."""
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    def cells(column: pa.Array) -> pd.Series:
-        if column.type == pa.float64():
-            return column.to_pandas()
-        # By way of text, a short float's 0.1 is 0.1 and not 0.10000000149.
-        if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-            return column.cast(pa.string()).cast(pa.float64()).to_pandas()
-        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
-            column = pa.array([str(cell or "") for cell in column.to_pylist()], pa.string())
-        return pd.Series(column.cast(pa.string()).fill_null(""), dtype="str")
-
-    def chunks(rows: int) -> Iterator[pd.DataFrame]:
-        for batch in file.iter_batches(rows):
-            yield pd.DataFrame(dict(enumerate(map(cells, batch.columns))))
-
-    try:
-        file = parquet.ParquetFile(path)
-    except pa.ArrowInvalid:
-        raise DemurError(f"{path.name} is not a whole Parquet file. Export it again.") from None
-    header = [re.sub(r"^__index_level_\d+__$", "", name) for name in file.schema_arrow.names]
-    return Source(find_layout([header], expected, card.no_header), file.metadata.num_rows, chunks)
-
-
-OPENERS = dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook)
-OPENERS |= dict.fromkeys((".parquet", ".pq"), open_parquet)

@@ -5,13 +5,9 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from demur.errors import DemurError
+from demur.errors import Unavailable
 
 TIMEOUT_SECONDS = 5
-
-
-class Unavailable(DemurError):
-    """A card's table is not on this machine. The message says how to get it."""
 
 
 def download(url: str, name: str, sha256: str) -> Path:

@@ -1,0 +1,1 @@
+"""Tables as files: fetching them, reading their cells as typed, and writing CSV."""

@@ -1,0 +1,16 @@
+"""Text for people to read, on a page, in a figure or at a terminal."""
+
+
+def printable(text: object) -> str:
+    """The text with a space for each line end and control character."""
+    return "".join(character if character.isprintable() else " " for character in str(text))
+
+
+def one_line(text: object) -> str:
+    """`printable` text, with each run of spaces made one."""
+    return " ".join(printable(text).split())
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """``1 row``, ``1,200 rows``."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
