@@ -30,6 +30,7 @@ def _table_options(command: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="the outcome")
     add("--positive", metavar="LABEL", help="the outcome's label that counts as the event")
     add("--drop", action="append", metavar="COLUMN", help="leave this column out")
+    add("--known", action="append", metavar="COLUMN", help="known before the outcome: no leak")
     add("--categorical", action="append", metavar="COLUMN", help="read its numbers as levels")
     add("--ordinal", action="append", metavar="COLUMN=low,mid,high", help="levels in order")
     add("--numeric", action="append", metavar="COLUMN", help="a measurement; other text is blank")

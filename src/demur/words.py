@@ -1,5 +1,7 @@
 """Text for people to read, on a page, in a figure or at a terminal."""
 
+import re
+
 
 def printable(text: object) -> str:
     """The text with a space for each line end and control character."""
@@ -14,3 +16,8 @@ def one_line(text: object) -> str:
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """``1 row``, ``1,200 rows``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def spoken(name: object) -> str:
+    """A column or a feature, as a sentence can name it: ``column 5`` where there was no header."""
+    return re.sub(r"^(?=\d+( =| missing$|$))", "column ", str(name))

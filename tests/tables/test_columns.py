@@ -87,6 +87,21 @@ def test_a_stray_among_numbers_is_refused(clinic, load, stray):
         load(clinic)
 
 
+def test_numbers_that_could_be_dates_are_neither_kept_nor_dropped_unasked(clinic, load):
+    clinic["Mw"] = 44_000 + DISTINCT
+    with pytest.raises(DemurError, match=r"'Mw'.*dates.*--numeric.*--drop"):
+        load(clinic)
+    assert list(load(clinic, numeric=["Mw"]).X["Mw"]) == list(clinic["Mw"])
+    assert typed("visit date", clinic["Mw"]).reason == DATE
+
+
+def test_a_strong_predictor_that_is_known_beforehand_is_no_leak(clinic, load):
+    clinic["marker"] = clinic["bill"] = clinic["age"] + 100 * (clinic["outcome"] == "yes")
+    table = load(clinic, known=["MARKER"])
+    assert (list(table.leaks), "marker" in table.X) == (["bill"], True)
+    assert "'marker' predicts the outcome almost alone" in table.notes[-1]
+
+
 def test_units_in_every_cell_are_refused():
     with pytest.raises(DemurError, match="unit"):
         typed("weight", [f"{number} kg" for number in DISTINCT])

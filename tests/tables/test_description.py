@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from demur.tables.description import blanks_by_outcome, by_outcome, chance_gap, how_read
+from demur.tables.description import blanks_by_outcome, by_outcome, chance_gap, how_read, most_alike
 from demur.tables.encoding import Encoder
 
 
@@ -27,3 +27,7 @@ def test_blanks_are_counted_in_each_class(load):
     table = load("dose,outcome\n,1\n,1\n3,1\n4,1\n5,0\n")
     summary = blanks_by_outcome(table, Encoder().fit(table.X))
     assert summary.loc["dose"].tolist() == [2, 0, 0.5, True]
+
+
+def test_rows_are_alike_only_if_every_column_is(load):
+    assert most_alike(load("a,b,outcome\n1,x,1\n1,y,0\n,y,1\n,y,0\n,y,0\n2,y,0\n").X) == 3

@@ -203,6 +203,14 @@ def test_two_likely_sheets_are_asked_about(clinic, tmp_path):
     assert len(read_cells(open_card(tmp_path / "two.xlsx", sheet=2024))) == 40
 
 
+def test_the_sheets_that_were_not_read_are_named(clinic, tmp_path):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        clinic[["patient_id", "city"]].to_excel(book, sheet_name="People", index=False)
+        clinic.to_excel(book, sheet_name="Visits", index=False)
+    cells = read_cells(open_card(tmp_path / "two.xlsx", target="outcome"))
+    assert cells.attrs["notes"] == ["The table is sheet 'Visits'. Nothing was read from 'People'."]
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [

@@ -39,6 +39,7 @@ class Card:
     group: str | None = None
     id: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     ordinal: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -40,6 +40,8 @@ _NOTE_NAME = re.compile(r"(.* )?(comment|note|remark|description|text|address)s?
 _DATE_NAME = re.compile(
     r"\b(dob|datum|fecha|when|born|timestamp|dt|admitted|discharged|visit)\b|date\b|^date| (at|on)$"
 )
+# These also name durations and flags, so the values must look like recent dates.
+_OCCASION_NAME = re.compile(r"day|time|start|end\b|seen|[a-z]{3}ed\b|entry|onset|admission|birth")
 _AMOUNT_NAME = re.compile("income|salary|wage|pay|amount|price|cost|balance|count|weight|mass")
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d:?\d*)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -98,27 +100,35 @@ def _is_counter(known: pd.Series, distinct: int, first: bool) -> bool:
     return in_step and first and distinct >= 100
 
 
-def _is_day_number(name: str, known: pd.Series, distinct: int) -> bool:
+def _is_day_number(name: str, known: pd.Series) -> bool:
     """Whether the values are dates as spreadsheets, SPSS or databases store them."""
     low, high = known.min(), known.max()
     if _DATE_NAME.search(name) and low > 1000 and (20_000 < high < 60_000 or low > 1e7):
         return True
     if low > 19e6 and high < 21e6:
         return bool(((known % 100).between(1, 31) & (known % 10_000).between(101, 1231)).all())
-    # Spreadsheets count days from 1900: these are the years 1995 to 2035.
-    return distinct >= FEW and low > 34_700 and high < 49_700
+    return False
 
 
-def _number_reason(name: str, known: pd.Series, first: bool) -> str:
+def _number_reason(column: str, known: pd.Series, first: bool) -> str:
     """Why numbers are no measurement. Being distinct, whole or sorted is never enough."""
+    name = _words(column)
     whole, amount = (known == known.round()).all(), _AMOUNT_NAME.search(name)
     distinct = known.nunique()
     if whole and _is_counter(known, distinct, first):
         return COUNTER
     if whole and _named_id(name, distinct, len(known)):
         return ID
-    if not amount and _is_day_number(name, known, distinct):
+    if not amount and _is_day_number(name, known):
         return DATE
+    # Spreadsheets count days from 1900: these are the years 1995 to 2035.
+    if not amount and distinct >= FEW and known.min() > 34_700 and known.max() < 49_700:
+        if _OCCASION_NAME.search(name):
+            return DATE
+        raise DemurError(
+            f"The numbers in column {column!r} could be a measurement, or dates as a spreadsheet "
+            "counts them. Pass --numeric with its name to keep it, or --drop to leave it out."
+        )
     long = known.min() >= 1e8 and len(str(known.min())) == len(str(known.max()))
     return ID if whole and long and not amount and distinct == len(known) >= FEW else ""
 
@@ -205,7 +215,7 @@ def interpret(
     named = reason == ID and _named_id(words, distinct, len(cells))
     if reason != DATE and not named and _is_numeric(cells, numbers, mark):
         if np.nanmin(values) < np.nanmax(values):
-            reason = _number_reason(words, pd.Series(values, cells.index).dropna(), first)
+            reason = _number_reason(name, pd.Series(values, cells.index).dropna(), first)
             limits = odd[odd.str.contains(LIMIT)]
             note = f"In {name!r}, cells such as {listed(limits[:1])} were read as their limit"
             note = f"{note} ({len(limits)})." if len(limits) else ""

@@ -50,3 +50,8 @@ def blanks_by_outcome(table: Table, encoder: Encoder) -> pd.DataFrame:
         }
     )
     return summary.sort_values("Blanks", ascending=False, kind="stable")
+
+
+def most_alike(X: pd.DataFrame) -> int:
+    """The number of rows in the largest set that agree in every column."""
+    return int(pd.util.hash_pandas_object(X, index=False).value_counts().iloc[0])

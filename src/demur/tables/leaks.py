@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from demur.arrays import Floats, Integers
+from demur.words import spoken
 
 LEAK_AUC = 0.95
 ROWS_PER_CLASS = 5_000
@@ -44,7 +45,7 @@ def leak_warnings(leaks: dict[str, float]) -> list[str]:
     if not leaks:
         return []
     worst = sorted(leaks, key=leaks.__getitem__, reverse=True)
-    named = ", ".join(f"{column} (AUC {leaks[column]:.2f})" for column in worst[:5])
+    named = ", ".join(f"{spoken(column)} (AUC {leaks[column]:.2f})" for column in worst[:5])
     more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
     return [
         f"Likely leak: {named}{more}. A column that predicts the outcome almost alone has often "

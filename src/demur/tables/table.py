@@ -23,7 +23,8 @@ class Table:
 
     ``X`` has the kept columns as floats or categories, with NaN for blanks; ``y`` is 1 for the
     ``positive`` label; ``groups`` has a code per row. ``dropped`` gives each other column's
-    reason, and ``leaks`` the AUC of each column that predicts the outcome almost alone.
+    reason, and ``leaks`` the AUC of each column that predicts the outcome almost alone,
+    unless the card says that it is known beforehand.
     """
 
     card: Card
@@ -71,7 +72,7 @@ def _with_exact_names(card: Card, names: list[str]) -> Card:
         raise DemurError(f"Name the outcome with --target. The columns are {listed(names, 12)}.")
     exact: dict[str, Any] = {"target": find(card.target, names)}
     exact["group"] = card.group and find(card.group, names)
-    for option in ("id", "drop", "numeric", "categorical"):
+    for option in ("id", "drop", "known", "numeric", "categorical"):
         exact[option] = tuple(find(name, names) for name in getattr(card, option))
     for option in ("ordinal", "missing"):
         exact[option] = {find(name, names): each for name, each in getattr(card, option).items()}
@@ -131,6 +132,12 @@ def load_table(card: Card) -> Table:
     # The encoder takes the codes from here, and so a saved model knows them in new cases too.
     X.attrs = {"missing": exact.missing} if exact.missing else {}
     ids = [name for name, why in dropped.items() if why in (ID, COUNTER) or name == exact.group]
+    strong = find_leaks(X, outcome.y)
+    notes += [
+        f"{name!r} predicts the outcome almost alone, and was declared to be known before it."
+        for name in strong
+        if name in exact.known
+    ]
     return Table(
         card=card,
         title=card.title or (card.file.stem if card.file else str(card.generator)),
@@ -144,7 +151,7 @@ def load_table(card: Card) -> Table:
         dropped=dropped,
         rows_read=len(cells),
         rows_without_outcome=int((~known).sum()),
-        leaks=find_leaks(X, outcome.y),
+        leaks={name: area for name, area in strong.items() if name not in exact.known},
         notes=notes,
         decimal="," if mark == "," else ".",
     )

@@ -1,6 +1,7 @@
 """Spreadsheet workbooks: the right sheet, and its cells as text."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -45,10 +46,14 @@ def open_workbook(path: Path, card: Card, expected: Collection[str]) -> Source:
     if best[1:] and (merit[best[0]][0] or not expected):
         raise DemurError(f"The table could be on sheets {listed(best)}. Choose one with --sheet.")
     chosen = max(best, key=lambda name: len(layouts[name].names))
-    cells = sheets[names.index(chosen)].to_python()[layouts[chosen].start :]
+    layout = layouts[chosen]
+    cells = sheets[names.index(chosen)].to_python()[layout.start :]
+    if others := [name for name in layouts if name != chosen]:
+        note = f"The table is sheet {listed([chosen])}. Nothing was read from {listed(others)}."
+        layout = replace(layout, notes=(note, *layout.notes))
 
     def chunks(rows: int) -> Iterator[pd.DataFrame]:
         for start in range(0, len(cells), rows):
             yield pd.DataFrame(texts(cells[start : start + rows]), dtype="str")
 
-    return Source(layouts[chosen], len(cells), chunks)
+    return Source(layout, len(cells), chunks)
