@@ -37,7 +37,7 @@ def visible(name):
 def shown():
     outputs = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(page, "display", lambda bundle, raw: outputs.append(bundle))
+        patch.setattr(page, "display", lambda bundle, **_: outputs.append(bundle))
         yield outputs
 
 
@@ -86,6 +86,11 @@ def test_numbers_stay_bare_and_lists_become_words():
         "a, b and c",
         "a, b, c, d, e, f, g, h and 3 more",
     ]
+
+
+def test_a_numbered_column_is_not_left_to_read_as_a_quantity():
+    names = ["5", "5 missing", "5 year", "age"]
+    assert fill("{x:name}", x=names) == "column 5, column 5 missing, 5 year and age"
 
 
 def test_a_table_formats_each_kind_of_value(shown):

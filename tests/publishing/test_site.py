@@ -28,22 +28,14 @@ NUMBERS = ["<img src=x onerror=alert(1)>", "{{x}}", "$a$", "_b", "a`b|c", "âge 
 LEVELS = ["<b>bold</b>", "*star*", r"\(x\)"]
 TITLE = "<u>étude {x} $a$"
 
-INSPECT = """async () => {
-    document.querySelectorAll("article details").forEach(folded => folded.open = true);
-    await window.MathJax?.startup?.promise;
-    const all = selector => [...document.querySelectorAll(selector)];
-    const edge = document.documentElement.clientWidth;
-    return [
-        ...all(".math").filter(m => !m.querySelector("svg")).map(m => `raw: ${m.textContent}`),
-        ...all("[data-mjx-error]").map(m => `maths: ${m.dataset.mjxError}`),
-        ...all("mjx-container [fill=red]").map(m => `unknown macro: ${m.outerHTML.slice(0, 200)}`),
-        ...all("img").filter(i => !i.naturalWidth).map(i => `broken: ${i.src}`),
-        ...all("article img").filter(i => !i.alt.includes(" ")).map(i => `no alt text: ${i.src}`),
-        ...all("article :is(p, img, pre, h1, h2)")
-            .filter(e => !e.closest("table") && e.getBoundingClientRect().right > edge + 1)
-            .map(e => `clipped: ${e.outerHTML.slice(0, 200)}`),
-        ...(document.documentElement.scrollWidth > edge + 1 ? ["the page scrolls sideways"] : []),
-    ];
+INSPECT = Path(__file__).with_name("inspect.js").read_text(encoding="utf-8")
+CUT_OFF = """() => {
+    const frame = document.querySelector("svg").getBoundingClientRect();
+    return [...document.querySelectorAll("text")].filter(words => {
+        const box = words.getBoundingClientRect();
+        const over = [frame.left - box.left, box.right - frame.right, frame.top - box.top];
+        return Math.max(...over, box.bottom - frame.bottom) > 3;
+    }).map(words => words.textContent);
 }"""
 
 
@@ -176,3 +168,16 @@ def test_the_notebooks_beside_a_report_were_run_on_its_table_with_its_options(re
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         kinds = {output.get("name", output.output_type) for output in outputs}
         assert {"display_data"} <= kinds <= {"display_data", "stdout"}
+        prose = " ".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+        assert re.findall(r"\{(?:cite|term|admonition|bibliography)|\.md\b", prose) == []
+        assert "DEMUR_FOR_PHONES" not in json.dumps(notebook)
+
+
+def test_no_words_of_a_figure_are_cut_off(site, browser):
+    with browser.new_context(offline=True) as context:
+        page, cut = context.new_page(), []
+        figures = sorted(site[0].parent.glob("_images/*.svg"))
+        for path in figures:
+            page.set_content(path.read_text(encoding="utf-8"))
+            cut += [(path.name, words) for words in page.evaluate(CUT_OFF)]
+    assert (len(figures) > 60, cut) == (True, [])

@@ -1,13 +1,14 @@
 """Figures of what referring buys, and of what each rule does to each class."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from demur.evaluation.decisions import Rates
-from demur.plots.comparisons import percent
-from demur.plots.theme import COLOURS, PALE, figure
+from demur.plots.theme import COLOURS, PALE, figure, in_percent, in_plain_numbers
 from demur.rules import Costs
 
 RULE_COLOURS = {
@@ -17,11 +18,12 @@ RULE_COLOURS = {
     "Budget": COLOURS["budget"],
     "Straddle": COLOURS["straddle"],
 }
-BATCH_STYLES = {
+BATCH_STYLES: dict[str, dict[str, Any]] = {
     "Algorithm 1": {"color": COLOURS["bayesian"]},
     "Algorithm 2": {"color": COLOURS["map"]},
     "Band": {"color": COLOURS["band"], "linestyle": "--"},
-    "One-sided band": {"color": COLOURS["guide"], "linestyle": ":"},
+    "One-sided band": {"color": COLOURS["band"], "linestyle": ":"},
+    "At random": {"color": COLOURS["guide"], "linewidth": 1},
 }
 
 
@@ -34,8 +36,8 @@ def plot_referral_curves(curves: dict[str, pd.DataFrame]) -> Figure:
             axes.plot(shown["referred"], shown[measure], label=name, **BATCH_STYLES[name])
         axes.set(xlabel="Cases referred", ylabel=measure.replace("_", " ").capitalize())
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.yaxis.set_major_formatter(percent)
-    canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        in_percent(axes.yaxis)
+    canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return canvas
 
 
@@ -51,6 +53,7 @@ def plot_costs(costs: Costs) -> Figure:
     axes.axvspan(cuts.low, cuts.high, color=COLOURS["refer"], alpha=0.15, linewidth=0)
     top = 1.2 * min(costs.missed, costs.false_alarm)
     axes.set(xlabel="Risk", ylabel="Expected cost", xlim=(0, 1), ylim=(0, top))
+    in_percent(axes.xaxis)
     canvas.legend(loc="outside upper center", ncols=3)
     return canvas
 
@@ -71,7 +74,7 @@ def plot_rules(rates: dict[str, Rates]) -> Figure:
         ):
             axes.barh(list(rates), width, 0.65, left, color=colour, label=name)
         axes.set(title=title, xlabel=f"Share of all {title.lower()}", xlim=(0, 1))
-        axes.xaxis.set_major_formatter(percent)
+        in_percent(axes.xaxis)
     panels[0].invert_yaxis()
     canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return canvas
@@ -85,6 +88,6 @@ def plot_rule_costs(costs: pd.DataFrame) -> Figure:
     axes.axhline(1, color=COLOURS["guide"], linestyle="--", label="Refer everyone")
     axes.set_xlabel("Cost of a missed event, in reviews (log scale)")
     axes.set(ylabel="Cost per case, in reviews", ylim=(0, 2))
-    axes.xaxis.set_major_formatter("{x:g}")
+    in_plain_numbers(axes.xaxis)
     canvas.legend(loc="outside upper center", ncols=3)
     return canvas

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from demur.evaluation.comparison import Comparison
 from demur.evaluation.comparison_scores import risk_coverage
-from demur.plots.theme import COLOURS, GREY, PALE, figure
+from demur.plots.theme import COLOURS, GREY, PALE, figure, in_percent
 
 METHOD_COLOURS = {
     "HDI width": COLOURS["bayesian"],
@@ -18,11 +18,6 @@ METHOD_COLOURS = {
     "Split conformal": COLOURS["conformal"],
     "Conformal Bayes": COLOURS["conformal bayes"],
 }
-
-
-def percent(share: float, _position: int) -> str:
-    """A tick label with the decimals that it needs, and no more."""
-    return f"{100 * share:.4g}%"
 
 
 def _draw_estimates(axes: Axes, estimates: pd.Series, colours: list[str], shift: float = 0) -> None:
@@ -47,6 +42,7 @@ def plot_widths(comparison: Comparison) -> Figure:
         style = {"color": colour, "marker": marker, "alpha": 0.8 if marker == "X" else 0.35}
         sns.scatterplot(x=mean[chosen], y=width[chosen], label=name, ax=axes, **style)
     axes.set(xlabel="Mean risk", ylabel="Width of the risk's 95% HDI", ylim=(0, None))
+    in_percent(axes.xaxis, axes.yaxis)
     sns.move_legend(axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return canvas
 
@@ -62,8 +58,7 @@ def plot_risk_coverage(comparison: Comparison) -> Figure:
         axes.plot(share[shown], risk_coverage(y, *ranking)[shown], label=method, lw=1.4, **style)
     axes.set(xlabel="Share of cases decided, surest first", ylabel="Wrong, of those decided")
     axes.set_ylim(bottom=0)
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter(percent)
+    in_percent(axes.xaxis, axes.yaxis)
     canvas.legend(loc="outside upper center", ncols=3)
     return canvas
 
@@ -91,7 +86,6 @@ def plot_sets(summary: pd.DataFrame, alpha: float) -> Figure:
     coverage.axvline(1 - alpha, color=COLOURS["threshold"], linewidth=1, linestyle="--")
     coverage.set_xlabel("Sets that hold the true label")
     sizes.set(xlabel="Share of sets", xlim=(0, 1))
-    for axes in coverage, sizes:
-        axes.xaxis.set_major_formatter(percent)
+    in_percent(coverage.xaxis, sizes.xaxis)
     canvas.legend(loc="outside upper center", ncols=5)
     return canvas

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from demur.arrays import Integers
-from demur.plots.theme import COLOURS, PALE, figure, label
+from demur.plots.theme import COLOURS, PALE, figure, in_percent, label
 
 
 def gaps(gap: pd.Series, chance: float) -> Figure:
@@ -42,7 +42,7 @@ def overlap(features: pd.DataFrame, y: Integers) -> Figure:
             axes.stairs(shares, edges, color=colour, linewidth=1.8, label=f"{kind.capitalize()}s")
         axes.set_xlabel(label(name, 22))
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool(whole)))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        in_percent(axes.yaxis)
     panels[0, 0].set_ylabel("Share of the class")
     canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return canvas

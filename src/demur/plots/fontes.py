@@ -7,7 +7,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from demur.arrays import Floats
-from demur.plots.theme import BLUE, COLOURS, GREEN, ORANGE, PALE, PINK, figure
+from demur.plots.theme import (
+    BLUE,
+    COLOURS,
+    GREEN,
+    ORANGE,
+    PALE,
+    PINK,
+    figure,
+    in_plain_numbers,
+)
 from demur.theses.fontes_printed import METHODS
 from demur.theses.fontes_tables import QUARTILE_TOLERANCE, in_first_quartile
 
@@ -50,8 +59,7 @@ def first_quartile(cases: pd.DataFrame) -> Figure:
     ):
         axes.scatter("risk", "doubt", data=bayesian[rows], s=12, color=colour, label=name)
     axes.set(xlabel="Mean risk", ylabel="Width of the 95% HDI", xscale="logit", yscale="log")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_major_formatter("{x:g}")
+    in_plain_numbers(axes.xaxis, axes.yaxis)
     axes.minorticks_off()
     canvas.legend(loc="outside upper center", ncols=3)
     return canvas

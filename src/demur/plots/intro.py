@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from demur.plots.theme import COLOURS, figure
+from demur.plots.theme import COLOURS, figure, in_percent
 from demur.rules.thresholds import Thresholds
 
 DECISIONS = {
@@ -25,7 +24,7 @@ def plot_decisions(decided: pd.DataFrame, thresholds: Thresholds) -> Figure:
         axes.vlines(chosen.index, chosen["risk_low"], chosen["risk_high"], colour, linewidth=1.2)
         axes.plot(chosen["risk"], marker, color=colour, markersize=4.5, label=name)
     axes.set(ylabel="Risk, with its 95% interval", ylim=(-0.02, 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes.yaxis)
     axes.legend(title="Decision", loc="upper left", alignment="left", reverse=True)
     colours = np.where(cases["event"], COLOURS["event"], COLOURS["non-event"])
     strip.scatter(cases.index, cases["event"], 45, colours, marker="|")

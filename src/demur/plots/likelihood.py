@@ -5,11 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 from scipy.special import expit
 
 from demur.arrays import Floats, Integers
-from demur.plots.theme import COLOURS, GREY, INK, SKY, figure
+from demur.plots.theme import COLOURS, GREY, INK, SKY, figure, in_percent, in_plain_numbers
 
 # A normal surface falls to these shares of its peak at three, two and one standard deviations.
 CONTOURS = np.exp(-(np.array([3, 2, 1]) ** 2) / 2)
@@ -29,7 +28,7 @@ def draw_outcomes(axes: Axes, dose: Floats, y: Integers) -> None:
     for outcome, name, marker in ((1, "event", "^"), (0, "non-event", "o")):
         axes.scatter(dose[y == outcome], y[y == outcome], 16, COLOURS[name], marker=marker)
     axes.set(xlabel="Dose", ylabel="Risk")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes.yaxis)
 
 
 def plot_dice(sums: Integers, chances: Floats) -> Figure:
@@ -105,6 +104,5 @@ def plot_release(largest: pd.Series) -> Figure:
     axes.set(xscale="log", xlabel="Looseness of the penalty (log scale)")
     axes.set(ylabel="Largest weight (log-odds per\nstandard deviation)")
     axes.set_ylim(0, 1.1 * max(largest.max(), 0.1))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    in_plain_numbers(axes.xaxis)
     return canvas

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator
 
 from demur.arrays import Floats, Integers
-from demur.plots.theme import COLOURS, GREEN, INK, SKY, figure, label
+from demur.plots.theme import COLOURS, GREEN, INK, SKY, figure, in_percent, in_plain_numbers, label
 
 FARTHEST = np.log(1e4)  # An interval that goes beyond ten thousand ends in an arrow.
 
@@ -54,7 +54,7 @@ def plot_risks(risks: Mapping[str, Floats], threshold: float) -> Figure:
         axes.axvline(threshold, color=COLOURS["threshold"], ls="--", lw=1.2, label="Threshold")
         axes.set(title=name, yticks=[], ylim=(-0.3, 1.05))
     panels[-1].set_xlabel("Risk")
-    panels[-1].xaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(panels[-1].xaxis)
     canvas.supylabel("Relative density")
     canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return canvas
@@ -76,8 +76,7 @@ def plot_odds_ratios(effects: pd.DataFrame) -> Figure:
     axes.set(xscale="log", xlim=(least, most), ylim=(len(effects) - 0.5, -0.5))
     axes.set_xlabel("Odds ratio for one step (log scale)")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most / least < 500 else (1,)))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    in_plain_numbers(axes.xaxis)
     return canvas
 
 

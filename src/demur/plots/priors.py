@@ -5,11 +5,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 from scipy import stats
 
 from demur.arrays import Floats
-from demur.plots.theme import COLOURS, GREEN, INDIGO, OLIVE, figure, label
+from demur.plots.theme import (
+    COLOURS,
+    GREEN,
+    INDIGO,
+    OLIVE,
+    figure,
+    in_percent,
+    in_plain_numbers,
+    label,
+)
 from demur.priors import SCALE_DF
 
 PER_SD = "log-odds per standard deviation"
@@ -24,7 +32,7 @@ def plot_updates(risk: Floats, beliefs: Sequence[Floats], outcomes: Sequence[int
         axes.plot(risk, likelihood, ":", color=COLOURS["likelihood"], label="Likelihood")
         axes.plot(risk, beliefs[step + 1], color=COLOURS["posterior"], label="Posterior")
         axes.set(xlabel="Risk", title=f"Case {step + 1}: {'event' if outcome else 'non-event'}")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.xaxis)
     panels[0].set_ylabel("Density, or likelihood")
     canvas.legend(handles=list(panels[0].lines), loc="outside upper center", ncols=3)
     return canvas
@@ -42,7 +50,7 @@ def plot_beliefs(
             density = stats.beta.pdf(risk, a + events, b + cases - events)
             axes.plot(risk, density, line, color=colour, label=name)
         axes.set(xlabel="Risk", title=f"{events} events in {cases}" if cases else "Before any data")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.xaxis)
     panels[0].set_ylabel("Density")
     canvas.legend(handles=list(panels[0].lines), loc="outside upper center", ncols=3)
     return canvas
@@ -71,9 +79,9 @@ def plot_prior_risks(risks: Mapping[str, Floats], colours: Sequence[str]) -> Fig
         counts, edges = np.histogram(values, 20, (0, 1))
         axes.stairs(counts / values.size, edges, fill=True, color=COLOURS[key])
         axes.set(xlabel="Risk", title=name)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.xaxis)
     panels[0].set_ylabel("Share of prior risks")
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    in_percent(panels[0].yaxis)
     return canvas
 
 
@@ -120,7 +128,6 @@ def plot_learning(path: pd.DataFrame, name: str) -> Figure:
     axes.axhline(0, color=COLOURS["guide"], linewidth=1)
     axes.set(xscale="log", xlabel="Rows seen (log scale)", title=f"The weight of {label(name, 50)}")
     axes.set_ylabel("Log-odds per\nstandard deviation")
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    in_plain_numbers(axes.xaxis)
     axes.legend(["95% interval", "Median"], ncols=2)
     return canvas

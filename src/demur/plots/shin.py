@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import precision_recall_curve
 
 from demur.arrays import Floats
-from demur.plots.theme import COLOURS, figure
+from demur.plots.theme import COLOURS, figure, in_percent
 from demur.theses.shin import THRESHOLD, Experiment
 from demur.theses.shin_printed import CONFUSION, rates
 
@@ -31,7 +30,7 @@ def plot_by_class(
         panel.axvline(threshold, label="Threshold", **LINE)
         panel.set(title=title, xlabel=across)
     axes[0, 0].set_ylabel("Share of the class")
-    axes[0, 0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    in_percent(axes[0, 0].yaxis)
     canvas.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return canvas
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from demur.words import one_line
+from demur.words import one_line, spoken
 
 # Okabe and Ito's colours, and three of Paul Tol's, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
@@ -128,12 +130,26 @@ def figure(
     return canvas, canvas.subplots(rows, columns, **options)
 
 
+def in_percent(*axes: Axis) -> None:
+    """Mark each axis of shares in per cent, with the decimals that it needs and no more."""
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+
+
+def in_plain_numbers(*axes: Axis) -> None:
+    """Mark each logarithmic axis with 1,000 and 0.01, and not with powers of ten."""
+    for axis in axes:
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter("")
+
+
 def label(text: object, width: int = 28) -> str:
     """A user's text, cut in the middle to ``width`` characters, for matplotlib to draw as is.
 
     The end is kept because that is where the levels of one column differ.
     """
-    line = one_line(text)
+    line = one_line(spoken(text))
     if len(line) > width:
         tail = (width - 1) // 2
         line = f"{line[: width - 1 - tail]}…{line[len(line) - tail :]}"

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from demur.arrays import Floats
-from demur.plots.theme import COLOURS, figure
+from demur.plots.theme import COLOURS, figure, in_plain_numbers
 from demur.samplers.transport.admm import TOLERANCE
 
 
@@ -35,5 +35,6 @@ def plot_residuals(residuals: dict[str, Floats]) -> Figure:
         panel.axhline(TOLERANCE, color=COLOURS["guide"], linestyle=":", label="Tolerance")
         panel.set(title=title, xlabel="Iteration")
     axes[0].set_ylabel("Residual (root mean square)")
+    in_plain_numbers(axes[0].yaxis)
     axes[-1].legend()
     return canvas

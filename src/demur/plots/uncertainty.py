@@ -5,11 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from demur.arrays import Floats, Integers
 from demur.model.bayesian import BayesianLogisticRegression
-from demur.plots.theme import COLOURS, INK, figure
+from demur.plots.theme import COLOURS, INK, figure, in_plain_numbers
 
 KINDS = ("aleatoric", "epistemic")
 REACH = 5.0  # The example's plane runs this far from the origin.
@@ -65,9 +64,7 @@ def plot_growth(bits: pd.DataFrame, floor: float) -> Figure:
         axes.plot(bits[kind], marker="o", color=COLOURS[kind], label=kind.capitalize())
     axes.axhline(floor, color=COLOURS["truth"], ls="--", lw=1, label="With the weights known")
     axes.set(xscale="log", yscale="log", xlabel="Rows (log scale)", ylabel="Mean bits (log scale)")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-        axis.set_minor_formatter(NullFormatter())
+    in_plain_numbers(axes.xaxis, axes.yaxis)
     axes.legend()
     return canvas
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from demur.arrays import Floats, Integers
 from demur.evaluation.calibration import Calibration, DecisionCurve
@@ -15,7 +14,7 @@ from demur.evaluation.held_out import SCORES, HeldOut
 from demur.evaluation.learning import LearningCurve
 from demur.evaluation.metrics import Estimate
 from demur.evaluation.validation import MODELS, Validation
-from demur.plots.theme import COLOURS, INK, PALE, figure
+from demur.plots.theme import COLOURS, INK, PALE, figure, in_percent
 from demur.rules.thresholds import Thresholds
 
 FATES = {
@@ -31,11 +30,6 @@ def whole_hundred(shares: Floats) -> Integers:
     counts = np.floor(100 * shares).astype(int)
     counts[np.argsort(counts - 100 * shares, kind="stable")[: 100 - counts.sum()]] += 1
     return counts
-
-
-def _in_percent(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _band(axes: Axes, x: Sequence[float] | Floats, band: list[Estimate], marker: str = "") -> None:
@@ -88,8 +82,7 @@ def calibration_curve(calibration: Calibration) -> Figure:
     axes.plot([0, top], [0, top], "--", color=COLOURS["guide"], label="Perfect calibration")
     _band(axes, calibration.predicted, calibration.observed, marker="o")
     axes.set(xlabel="Risk given by the model", ylabel="Share that were events", aspect="equal")
-    _in_percent(axes.xaxis)
-    _in_percent(axes.yaxis)
+    in_percent(axes.xaxis, axes.yaxis)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return canvas
 
@@ -106,7 +99,7 @@ def net_benefits(curve: DecisionCurve) -> Figure:
     top = max(top, 105 * curve.everyone[0])
     axes.set(xlabel="Risk at which one would act", ylabel="Net benefit per 100 cases")
     axes.set_ylim(-0.2 * top, top)
-    _in_percent(axes.xaxis)
+    in_percent(axes.xaxis)
     canvas.legend(loc="outside upper center", ncols=3)
     return canvas
 
@@ -119,14 +112,12 @@ def risks_by_outcome(held: HeldOut, thresholds: Thresholds) -> Figure:
         risk = held.risk[:, held.y == outcome].ravel()
         axes.axvspan(thresholds.low, thresholds.high, color=COLOURS["refer"], alpha=0.2, lw=0)
         axes.stairs(np.histogram(risk, edges)[0] / len(risk), edges, fill=True, color=COLOURS[name])
-        for threshold in (thresholds.low, thresholds.high):
+        for threshold in {thresholds.low, thresholds.high} - {0, 1}:
             axes.axvline(threshold, color=COLOURS["threshold"], linestyle="--", linewidth=1)
         axes.set_ylabel(f"Share of\n{name}s")
-        _in_percent(axes.yaxis)
-    column[1].set(
-        xlabel="Held-out risk (cases between the dashed lines are referred)", xlim=(0, edges[-1])
-    )
-    _in_percent(column[1].xaxis)
+        in_percent(axes.yaxis)
+    column[1].set(xlabel="Held-out risk (the shaded range is referred)", xlim=(0, edges[-1]))
+    in_percent(column[1].xaxis)
     return canvas
 
 

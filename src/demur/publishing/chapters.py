@@ -1,10 +1,7 @@
-"""A chapter's forms: its MyST source, the notebook that is run, and the page that Sphinx reads."""
+"""A chapter as a notebook: read from its MyST source, and tidied once it has been run."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
 
 import jupytext
 import nbformat
@@ -12,7 +9,8 @@ from nbformat import NotebookNode
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 FIGURE = re.compile(r'<img src="data:image/svg\+xml,([^"]*)"[^>]*>')
-SOLUTION = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+# Where this variable is set, each figure carries a second, narrow drawing in metadata of this name.
+FOR_PHONES = "DEMUR_FOR_PHONES"
 
 
 def read_chapter(path: Path) -> NotebookNode:
@@ -57,34 +55,3 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
 def _merge_assignments(*sources: str) -> str:
     lines = (line for source in sources for line in source.splitlines() if " = " in line)
     return "\n".join({line.partition(" = ")[0]: line for line in lines}.values())
-
-
-def _relink(text: str) -> str:
-    """Point links at the staged pages, where chapters are notebooks, with the manual below."""
-    return re.sub(r"\]\((\w+)\.md\b", r"](\1.ipynb", text).replace("](../docs/", "](docs/")
-
-
-def write_page(notebook: NotebookNode, path: Path) -> None:
-    """Write an executed notebook for Sphinx: solutions folded, each figure a file with alt text."""
-    page: Any = nbformat.from_dict(notebook)
-    for cell in page.cells:
-        if cell.cell_type == "markdown":
-            cell.source = _relink(cell.source)
-        tags = cell.metadata.get("tags", [])
-        if "parameters" in tags:
-            tags.append("remove-cell")
-        if "solution" in tags:
-            tags.append("hide-cell")
-            cell.metadata.mystnb = SOLUTION
-        for number, output in enumerate(cell.get("outputs", [])):
-            if sentence := output.get("data", {}).get("text/markdown"):
-                output.data["text/markdown"] = _relink(sentence)
-            elif svg := FIGURE.search(output.get("data", {}).get("text/html", "")):
-                image = path.with_name(f"{path.stem}-{cell.id}-{number}.svg")
-                image.write_text(unquote(svg[1]), encoding="utf-8")
-                # myst-nb takes one alt text for a whole cell, so the figure goes in as a directive.
-                options = (
-                    f"---\nalt: {json.dumps(output.data['text/plain'], ensure_ascii=False)}\n---"
-                )
-                output.data = {"text/markdown": f"```{{image}} {image.name}\n{options}\n```"}
-    nbformat.write(page, path)

@@ -1,11 +1,11 @@
 """What a chapter calls: a function to begin, and others to show sentences, tables and figures."""
 
 import ast
-import html
 import io
 import logging
+import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
@@ -17,8 +17,11 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 from demur.errors import DemurError
+from demur.plots.narrow import narrow
 from demur.plots.theme import use_theme
-from demur.publishing.escaping import fill
+from demur.publishing.chapters import FOR_PHONES
+from demur.publishing.escaping import escape_html, fill
+from demur.publishing.tables import Format, table_html
 from demur.words import count, one_line
 
 if TYPE_CHECKING:
@@ -26,7 +29,6 @@ if TYPE_CHECKING:
 
 __all__ = ["announce", "begin", "count", "say", "show_figure", "show_table"]
 
-type Format = str | Callable[[Any], str]
 
 MOST_VECTOR_MARKS = 400
 
@@ -72,7 +74,7 @@ def say(template: str, /, **values: Any) -> None:
 
 def announce(headline: str, text: str, tone: Literal["success", "warning", "danger"]) -> None:
     """Show a verdict in a coloured box, whose classes JupyterLab knows too. Its text is plain."""
-    paragraphs = f"<p><strong>{_html(headline)}</strong></p>\n<p>{_html(text)}</p>"
+    paragraphs = f"<p><strong>{escape_html(headline)}</strong></p>\n<p>{escape_html(text)}</p>"
     _show_html(f'<div class="alert alert-{tone}">{paragraphs}</div>')
 
 
@@ -88,46 +90,9 @@ def show_table(
     ``formats`` is a format string or function for the floats, or a mapping from column to one.
     The index is shown unless it merely counts the rows.
     """
-    if index is None:
-        index = frame.index.names != [None] or not pd.api.types.is_integer_dtype(frame.index)
-
-    def text(value: Any, column: Any) -> str:
-        chosen = formats.get(column) if isinstance(formats, Mapping) else None
-        if isinstance(value, str):
-            return value
-        if pd.isna(value):
-            return "–"
-        if chosen is None and pd.api.types.is_bool(value):
-            return "yes" if value else "no"
-        if chosen is None and pd.api.types.is_float(value):
-            chosen = "{:,.3f}" if isinstance(formats, Mapping) else formats
-        chosen = chosen or ("{:,}" if pd.api.types.is_integer(value) else "{}")
-        return chosen(value) if callable(chosen) else chosen.format(value)
-
-    columns = [[text(value, name) for value in values] for name, values in frame.items()]
-    headings = [" ".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.columns]
-    stubs = frame.index.nlevels if index else 0
-    columns[:0] = [list(map(str, frame.index.get_level_values(level))) for level in range(stubs)]
-    headings[:0] = [name or "" for name in frame.index.names[:stubs]]
-    # Figures line up on the right; words on the left.
-    kinds = [
-        "figures" if all(cell[:1] in "0123456789-+−–<>[(" for cell in column) else "words"
-        for column in columns
-    ]
-    kinds[:stubs] = ["words"] * stubs
-
-    def row(cells: Any, heads: int) -> str:
-        tags = ["th"] * heads + ["td"] * (len(kinds) - heads)
-        return "".join(
-            f'<{tag} class="{kind}">{_html(cell)}</{tag}>'
-            for tag, kind, cell in zip(tags, kinds, cells, strict=True)
-        )
-
-    body = "\n".join(f"<tr>{row(cells, stubs)}</tr>" for cells in zip(*columns, strict=True))
     _show_html(
-        f'<p class="table-caption">{_html(caption)}</p>\n<div class="scroller"><table>\n'
-        f"<thead><tr>{row(headings, len(kinds))}</tr></thead>\n"
-        f"<tbody>\n{body}\n</tbody></table></div>"
+        f'<p class="table-caption">{escape_html(caption)}</p>\n'
+        f'<div class="scroller">{table_html(frame, formats, index)}</div>'
     )
 
 
@@ -136,23 +101,24 @@ def show_figure(figure: Figure, caption: str, alt: str) -> None:
     for marks in figure.findobj(Collection):
         if max(len(marks.get_paths()), len(marks.get_offsets())) > MOST_VECTOR_MARKS:  # type: ignore[arg-type]
             marks.set_rasterized(True)
-    svg = io.StringIO()
-    figure.savefig(
-        svg, format="svg", dpi=160, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    )
+    # JupyterLab hides a bare SVG until the notebook is trusted, but shows one inside an <img>.
+    source = f"data:image/svg+xml,{quote(_svg(figure), safe=' =:/;,()')}"
+    image, metadata = f'<img src="{source}" alt="{escape_html(alt)}">', {}
+    if FOR_PHONES in os.environ:
+        narrow(figure)
+        metadata[FOR_PHONES] = _svg(figure)
     if figure.canvas.manager:
         from matplotlib import pyplot
 
         pyplot.close(figure)
-    # JupyterLab hides a bare SVG until the notebook is trusted, but shows one inside an <img>.
-    source = f"data:image/svg+xml,{quote(svg.getvalue(), safe=' =:/;,()')}"
-    image = f'<img src="{source}" alt="{_html(alt)}">'
-    display({"text/html": image, "text/plain": one_line(alt)}, raw=True)
-    _show_html(f'<p class="figure-caption">{_html(caption)}</p>')
+    display({"text/html": image, "text/plain": one_line(alt)}, raw=True, metadata=metadata)
+    _show_html(f'<p class="figure-caption">{escape_html(caption)}</p>')
 
 
-def _html(text: object) -> str:
-    return html.escape(one_line(text))
+def _svg(figure: Figure) -> str:
+    unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(svg := io.StringIO(), format="svg", dpi=160, metadata=unsigned)
+    return svg.getvalue()
 
 
 def _show_html(markup: str) -> None:

@@ -73,9 +73,10 @@ def run_jobs(
 
     with ExitStack() as stack:
         cache = stack.enter_context(tempfile.TemporaryDirectory(prefix="demur-"))
-        kernels = []
+        # PyTensor leaves a temporary file behind for each function that it compiles.
+        scratch, kernels = {"DEMUR_CACHE": cache, "TMPDIR": cache}, []
         for _ in range(min(cores, len(jobs))):
-            kernels.append(Kernel(folder, {**inherited, **environment, "DEMUR_CACHE": cache}))
+            kernels.append(Kernel(folder, {**inherited, **environment, **scratch}))
             stack.callback(kernels[-1].stop)
         threads = ThreadPoolExecutor(len(kernels))
         stack.callback(threads.shutdown, cancel_futures=True)

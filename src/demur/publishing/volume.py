@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from tqdm import tqdm
 
 from demur.bundled import bundled
 from demur.parallel import workers
 from demur.publishing import site
-from demur.publishing.chapters import has_code, read_chapter, write_page
+from demur.publishing.chapters import FOR_PHONES, has_code, read_chapter
 from demur.publishing.contents import Contents, page_names, source_of
+from demur.publishing.editions import write_notebook, write_page
 from demur.publishing.folder import check_destination, install
 from demur.publishing.printing import find_chromium, print_pdf
 from demur.publishing.running import Job, run_jobs, script
@@ -82,13 +82,14 @@ def build_volume(
     notebooks.mkdir(parents=True, exist_ok=True)
     steps = len(jobs) + 1 + bool(volume.pdf)
     with _progress(volume.title, steps) as finished, tempfile.TemporaryDirectory() as scratch:
-        executed = run_jobs(jobs, notebooks, volume.environment, cores, scheduler, finished)
+        environment = {**volume.environment, FOR_PHONES: "1"}
+        executed = run_jobs(jobs, notebooks, environment, cores, scheduler, finished)
         findings = executed.pop("findings").cells[-1].outputs[-1].data["application/json"]
         text = json.dumps(findings, indent=2, ensure_ascii=False)
         (folder / "findings.json").write_text(f"{text}\n", encoding="utf-8")
         source = Path(scratch)
         for name, notebook in executed.items():
-            nbformat.write(notebook, notebooks / f"{name}.ipynb")
+            write_notebook(notebook, notebooks / f"{name}.ipynb")
         for name, notebook in (chapters | executed).items():
             write_page(notebook, source / f"{name}.ipynb")
         if len(chapters) < len(names):
