@@ -8,7 +8,8 @@ from dcurves import dca
 from scipy.special import expit, logit
 from sklearn.calibration import calibration_curve
 
-from demur.evaluation.calibration import calibration, decision_curve
+from demur.evaluation.calibration import DecisionCurve, calibration, decision_curve
+from demur.evaluation.metrics import Estimate
 
 
 def test_slope_and_intercept_match_statsmodels_with_clustered_errors(cases, held_out):
@@ -53,6 +54,19 @@ def test_each_kind_of_miscalibration_is_named(held_out, distort, fault):
     y = (rng.random(4000) < expit(eta)).astype(int)
     faults = calibration(held_out(y, expit(distort(eta)))).faults()
     assert fault in " ".join(faults) if fault else faults == []
+
+
+@pytest.mark.parametrize(("hidden", "faults"), [(0.0, 0), (0.012, 1)])
+def test_a_gap_is_judged_against_how_rare_the_outcome_is(held_out, hidden, faults):
+    rng = np.random.default_rng(0)
+    risk = expit(rng.normal(-5, 1.5, 20_000))
+    y = (rng.random(20_000) < risk + hidden * (risk < 0.001)).astype(int)
+    assert len(calibration(held_out(y, risk)).faults()) == faults
+
+
+def test_scattered_thresholds_make_no_stretch():
+    band = [Estimate(1, low, 2) for low in (1, 0, 1, 1, 1, 0, 1, 1)]
+    assert DecisionCurve(np.arange(8) / 10, band, np.zeros(8)).stretches() == [(0.2, 0.4)]
 
 
 @pytest.mark.parametrize("risk", [[0, 0, 1, 1], [0.3] * 4])

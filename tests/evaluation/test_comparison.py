@@ -118,8 +118,7 @@ def test_three_events_give_findings_and_no_nan(tmp_path):
     assert not any(sides(result.gaps["100%"]).values())
     assert set_summary(comparison, 0.1).loc["Conformal Bayes, Mondrian", "events"].value == 1
     assert (
-        "needs 9 events to rank against and in one fold had 2"
-        in set_shortfalls(comparison, 0.1)[-1]
+        "needs 9 events to rank against, and had as few as 2" in set_shortfalls(comparison, 0.1)[-1]
     )
 
 
@@ -128,7 +127,9 @@ def test_referring_everyone_finds_every_event_but_one_side_keeps_its_false_alarm
     scores = batch_scores(comparison, 0.5, 1.0, 0).scores.map(lambda score: score.value)
     alarms = np.mean(comparison.cases["mean"][comparison.y == 0] >= 0.5)
     np.testing.assert_allclose(scores["recall"], 1)
-    np.testing.assert_allclose(scores["balanced_accuracy"], [1 - alarms / 2, 1, 1, 1 - alarms / 2])
+    np.testing.assert_allclose(
+        scores["balanced_accuracy"], [1 - alarms / 2, 1, 1, 1 - alarms / 2, 1]
+    )
 
 
 @pytest.mark.parametrize(

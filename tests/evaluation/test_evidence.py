@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from demur.errors import DemurError
 from demur.evaluation.decisions import flips, rates
-from demur.evaluation.evidence import rule_warnings
+from demur.evaluation.evidence import rule_warnings, steadiness_warnings
 from demur.evaluation.learning import LearningCurve
 from demur.evaluation.metrics import Estimate
 from demur.evaluation.study import Study
@@ -18,6 +18,7 @@ from demur.evaluation.verdict import judge
 from demur.plots.validation import whole_hundred
 from demur.referral.options import referral_for
 from demur.rules import Budget, MaxError, MaxMissed
+from demur.rules.thresholds import Thresholds
 from demur.tables.cards import open_card
 from demur.tables.folds import make_folds
 
@@ -46,7 +47,7 @@ def test_noise_is_called_useless_and_blamed_on_no_model(simulated):
     evidence = study_of(simulated(lambda x: 0 * x[:, 0])).evidence
     assert "useless" in evidence.verdict.headline
     assert not evidence.boosting_wins
-    assert [caution[:17] for caution in evidence.cautions] == ["The rule referred"]
+    assert [caution[:14] for caution in evidence.cautions] == ["The rule refer"]
 
 
 def test_three_events_are_too_little_to_tell(simulated):
@@ -152,6 +153,9 @@ def test_rates_and_flips_on_a_table_counted_by_hand():
             "non_events_referred": 2 / 6,
             "decided_wrongly": 2 / 7,
             "flagged_wrongly": 1 / 3,
+            "events_among_negative": 1 / 4,
+            "events_among_referred": 1 / 3,
+            "events_among_positive": 2 / 3,
         }
     )
     assert [share.value for share in flips(decisions)] == pytest.approx([2 / 5, 1 / 5])
@@ -159,10 +163,32 @@ def test_rates_and_flips_on_a_table_counted_by_hand():
 
 def test_calling_everyone_negative_is_exposed_under_any_rule():
     found = rates(np.full((2, 1000), "negative"), (np.arange(1000) < 30).astype(int))
-    assert "promise did not hold" in rule_warnings(MaxMissed(), found)[0]
+    assert "promise did not hold" in rule_warnings(MaxMissed(), Thresholds(1, 1), found)[0]
     for rule in (MaxError(0.1), Budget(0.1)):
-        (warning,) = rule_warnings(rule, found)
+        (warning,) = rule_warnings(rule, Thresholds(1, 1), found)
         assert "sends most events away" in warning
+
+
+def test_the_refits_figures_are_not_passed_off_as_the_final_rules():
+    y = (np.arange(1000) < 300).astype(int)
+    silent = rates(np.full((2, 1000), "refer"), y)
+    (warning,) = rule_warnings(MaxMissed(), Thresholds(0, 0.8), silent)
+    assert "never called a case positive" in warning
+    lucky = rates(np.where(np.arange(1000) > 950, "positive", "refer")[None], y)
+    (warning,) = rule_warnings(MaxMissed(), Thresholds(0, 1), lucky)
+    assert "refers every case" in warning
+
+
+def test_referring_the_safer_cases_is_exposed():
+    y = (np.arange(1000) < 10).astype(int)
+    found = rates(np.where(np.arange(1000) < 500, "negative", "refer")[None], y)
+    assert "0.00% were events, against 2.00%" in rule_warnings(None, Thresholds(0.1, 1), found)[-1]
+
+
+def test_unsteady_decisions_and_wide_intervals_each_get_a_caution():
+    assert steadiness_warnings(Estimate(0.1, 0.05, 0.15), np.array([[0.2, 0.3]])) == []
+    flipped, wide = steadiness_warnings(Estimate(0.35, 0.3, 0.4), np.array([[0.1, 0.8]]))
+    assert ("35%" in flipped, "70 percentage points" in wide) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 Another processor rounds differently, which now and then changes a draw, and so a last digit.
 """
 
+import os
 import re
 
 import pytest
@@ -58,13 +59,13 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
-    """Start nbval's kernels as a build starts its own: one thread each, and one cache for all."""
+    """Start nbval's kernels as a build does: one cache for all, and one thread unless told more."""
     with pytest.MonkeyPatch.context() as patch:
         if isinstance(item, IPyNbCell):
             cache = item.config._tmp_path_factory.getbasetemp() / "chapters"
             cache.mkdir(exist_ok=True)
             for name, value in {
-                **ONE_THREAD,
+                **{name: os.environ.get(name, 1) for name in ONE_THREAD},
                 "DEMUR_OFFLINE": "1",
                 "DEMUR_CACHE": cache,
             }.items():

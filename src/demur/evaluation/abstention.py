@@ -34,6 +34,7 @@ def batch_rankings(comparison: Comparison, threshold: float) -> dict[str, tuple[
         "Algorithm 2": (point >= threshold, nearness_doubt(point, threshold)),
         "Band": (mean >= threshold, nearness_doubt(mean, threshold)),
         "One-sided band": (mean >= threshold, upper_edge_doubt(mean, mean, threshold)),
+        "At random": (mean >= threshold, np.zeros(len(mean))),
     }
 
 

@@ -43,13 +43,21 @@ class Calibration:
             found.append(
                 f"the risks are too {'low' if self.intercept.value > 0 else 'high'} overall"
             )
-        # A curve can wind about the diagonal and still have a slope of 1.
-        gap, risk, seen = max(
-            (max(seen.low - risk, risk - seen.high), risk, seen.value)
-            for risk, seen in zip(self.predicted, self.observed, strict=True)
-        )
-        if gap > 0.03:
-            found.append(f"of the cases given a risk near {risk:.0%}, {seen:.0%} were events")
+        # A curve can wind about the diagonal and still have a slope of 1. Three points of risk are
+        # a large gap; for a rare outcome, so is a smaller one that is 40% of the odds.
+        rarer = 0.5 - abs(np.mean(self.predicted) - 0.5)
+        gaps = []
+        for risk, seen in zip(self.predicted, self.observed, strict=True):
+            nearest = float(np.clip(risk, seen.low, seen.high))
+            gap, factor = abs(nearest - risk), abs(logit(nearest) - logit(risk))
+            if gap > 0.03 or (gap > 0.06 * rarer and factor > np.log(1.4)):
+                gaps.append((gap, risk, seen.value))
+        if gaps:
+            _, risk, share = max(gaps)
+            form = ".0%" if min(risk, share) > 0.05 else ".1%"
+            found.append(
+                f"of the cases given a risk near {risk:{form}}, {share:{form}} were events"
+            )
         return found
 
 
@@ -105,6 +113,12 @@ class DecisionCurve:
         """The thresholds at which the model's whole band is above acting on all, and on none."""
         lows = np.array([benefit.low for benefit in self.model])
         return self.thresholds[lows > np.maximum(self.everyone, 0) + 1e-12]
+
+    def stretches(self) -> list[tuple[float, float]]:
+        """The ends of each run of three or more such thresholds. A lone one may well be luck."""
+        helping = np.flatnonzero(np.isin(self.thresholds, self.helps()))
+        runs = np.split(self.thresholds[helping], np.flatnonzero(np.diff(helping) > 1) + 1)
+        return [(run[0], run[-1]) for run in runs if len(run) >= 3]
 
 
 def decision_curve(held: HeldOut, seed: int = 0) -> DecisionCurve:

@@ -124,8 +124,8 @@ def set_shortfalls(comparison: Comparison, alpha: float) -> list[str]:
         ("marginal", "cases", "both labels stay"),
     )
     return [
-        f"{method}, {kind}, needs {needed:,} {noun} to rank against and in one fold had {had:,}, "
-        f"so there {stays} in every set."
+        f"{method}, {kind}, needs {needed:,} {noun} to rank against, and had as few as {had:,}. "
+        f"In a fold that falls short, {stays} in every set."
         for method, peers in comparison.peers.items()
         for had, (kind, noun, stays) in zip(peers, wordings, strict=True)
         if had < needed

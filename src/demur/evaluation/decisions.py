@@ -13,7 +13,7 @@ from demur.rules.thresholds import NEGATIVE, POSITIVE, REFER
 
 @dataclass(frozen=True)
 class Rates:
-    """Shares of all cases (the first three), then of the events, non-events, decided or flagged."""
+    """Shares of all cases (the first three); of events; of non-events; and of those so decided."""
 
     referred: Estimate
     missed: Estimate
@@ -24,15 +24,17 @@ class Rates:
     non_events_referred: Estimate
     decided_wrongly: Estimate
     flagged_wrongly: Estimate
+    events_among_negative: Estimate
+    events_among_referred: Estimate
+    events_among_positive: Estimate
 
 
 def rates(decisions: NDArray[np.str_], y: Integers, groups: Integers | None = None) -> Rates:
     """Average ``decisions`` (repeats, rows) over the repeats; each case still counts once."""
     event = y == 1
     referred = np.mean(decisions == REFER, axis=0)
-    missed = np.mean(decisions == NEGATIVE, axis=0) * event
-    positive = np.mean(decisions == POSITIVE, axis=0)
-    flagged = positive * ~event
+    negative, positive = (np.mean(decisions == call, axis=0) for call in (NEGATIVE, POSITIVE))
+    missed, flagged = negative * event, positive * ~event
     return Rates(
         referred=proportion(referred, None, groups),
         missed=proportion(missed, None, groups),
@@ -43,6 +45,9 @@ def rates(decisions: NDArray[np.str_], y: Integers, groups: Integers | None = No
         non_events_referred=proportion(referred, ~event, groups),
         decided_wrongly=proportion(missed + flagged, 1 - referred, groups),
         flagged_wrongly=proportion(flagged, positive, groups),
+        events_among_negative=proportion(missed, negative, groups),
+        events_among_referred=proportion(referred * event, referred, groups),
+        events_among_positive=proportion(positive * event, positive, groups),
     )
 
 

@@ -10,6 +10,7 @@ from demur.arrays import Booleans
 from demur.evaluation.decisions import Rates, rates
 from demur.evaluation.metrics import NOT_ESTIMABLE, Estimate, proportion
 from demur.evaluation.validation import Validation
+from demur.words import spoken
 
 SMALLEST_SUBGROUP = 20
 MOST_SUBGROUP_COLUMNS = 4
@@ -30,17 +31,18 @@ class Subgroup:
 
 def _parts(column: pd.Series) -> Iterator[tuple[str, Booleans]]:
     """A column's four commonest levels; or, for a measurement, its lower and upper halves."""
+    name = spoken(column.name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         for level in column.value_counts().index[:4].sort_values():
-            yield f"{column.name} = {level}", (column == level).to_numpy()
+            yield f"{name} = {level}", (column == level).to_numpy()
     elif column.nunique() == 2:
         for value in (column.min(), column.max()):
-            yield f"{column.name} = {value:g}", (column == value).to_numpy()
+            yield f"{name} = {value:g}", (column == value).to_numpy()
     else:
         # Rounded, since the median itself is some real case's value.
         middle = float(f"{column.median():.2g}")
-        yield f"{column.name} ≤ {middle:g}", (column <= middle).to_numpy()
-        yield f"{column.name} > {middle:g}", (column > middle).to_numpy()
+        yield f"{name} ≤ {middle:g}", (column <= middle).to_numpy()
+        yield f"{name} > {middle:g}", (column > middle).to_numpy()
 
 
 def subgroups(validation: Validation) -> list[Subgroup]:

@@ -64,7 +64,7 @@ def judge(held: HeldOut, auc: Estimate, gain: Estimate, leaks: dict[str, float])
                 "Do not trust this model yet: a column may be giving the answer away.",
                 evidence,
                 "Find out whether each column named as a likely leak is known before the outcome "
-                "is. If it is not, leave it out with --drop and run this again.",
+                "is. Then run this again, with --known for each that is, and --drop for the rest.",
             )
         if auc.value < WEAK_AUC:
             return Verdict("weak", "This model is better than chance, but weak.", evidence, test)

@@ -112,10 +112,12 @@ class ReferralClassifier(ClassifierMixin, BaseEstimator):
             return "The rule is as good as the model's risks, so check their calibration."
         if self.holdout is None:
             return (
-                "The promise was tested on out-of-fold risks, so it is an approximation and not a "
-                "theorem; it is about new cases like these."
+                "The limits were tested by refitting on parts of the table, so they are an "
+                "approximation and not a theorem. They are about new cases like these."
             )
-        return "The promise was tested on a hold-out, so it is exact for new cases like these."
+        return (
+            "The limits were tested on held-out rows, so they are exact for new cases like these."
+        )
 
     def decide(self, X: Any) -> pd.DataFrame:
         """For each row: ``risk``, ``risk_low``, ``risk_high``, ``decision`` and ``reason``."""

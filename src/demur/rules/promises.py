@@ -4,7 +4,9 @@ Both learn from risks that a model gave to cases it was not fitted on. If those 
 independent and the same model goes on to decide new ones, the promise is exact.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -94,27 +96,39 @@ class MaxMissed:
             # Either statement can break the promise, so each gets half of the chance allowed.
             test = BinomialTest(limit, (1 - self.confidence) / 2)
             tested = scores[:, _units(chosen, groups)]
-            count, allowed = tested.shape[1], test.errors_allowed(tested.shape[1])
+            allowed = test.errors_allowed(tested.shape[1])
             # Errors only grow with the cut, so the sequence of tests ends at an order statistic.
             cut = np.sort(tested.min(axis=0))[allowed] - CLEARANCE if allowed >= 0 else 0
             cuts.append(float(cut) if cut > scores[0].min() else 0.0)
-            if cuts[-1]:
-                continue
-            unit = kind if groups is None else f"groups with {kind}"
-            needed: float = test.fewest_cases()
-            cause = f"a limit of {percent(limit)} takes {needed:,} {unit} to test, not {count:,}"
-            if allowed >= 0:
-                rate = np.mean(tested[0] <= np.sort(tested[0])[allowed] + CLEARANCE)
-                needed = float(test.cases_needed(rate))
-                cause = f"the most {decision} cases alone include {rate:.0%} of the {kind}"
-            if np.isinf(needed):
-                remedy = "At that rate no number of rows would do: it takes better features"
-            else:
-                remedy = f"It would take {needed - count:,.0f} more"
-                if count:
-                    remedy += f", or {_more(needed / count, len(event), groups, training)}"
-            shortfall.append(f"No case is called {decision}: {cause}. {remedy}.")
+            if not cuts[-1]:
+                unit = kind if groups is None else f"groups with {kind}"
+                rows_for = partial(_more, tested=len(event), groups=groups, training=training)
+                cause = _why_uncertified(test, tested[0], unit, rows_for)
+                shortfall.append(f"No case is called {decision}: {cause}")
         return Thresholds(*_uncross(cuts[0], 1 - cuts[1], float(event.mean())), tuple(shortfall))
+
+
+def _why_uncertified(
+    test: BinomialTest, scores: Floats, unit: str, rows_for: Callable[[float], str]
+) -> str:
+    """Why no cut on one class's ``scores`` passes, and what it would take."""
+    cases, allowed, limit = len(scores), test.errors_allowed(len(scores)), percent(test.limit)
+    if allowed < 0:
+        fewest = test.fewest_cases()
+        rows = f", or {rows_for(fewest / cases)}," if cases else ""
+        return (
+            f"a limit of {limit} takes {fewest:,} {unit} to test, not {cases:,}. That is "
+            f"{fewest - cases:,} more{rows} to make a start; deciding many cases takes more still."
+        )
+    rate = np.mean(scores <= np.sort(scores)[allowed] + CLEARANCE)
+    needed = float(test.cases_needed(rate))
+    cause = f"even the strictest threshold is wrong for {rate:.0%} of the {unit}"
+    if np.isinf(needed):
+        return f"{cause}. At that rate no number of rows would do: it takes better features."
+    return (
+        f"{cause}, and {cases:,} are too few to show that the true share is under {limit}. At that "
+        f"rate it would take {needed - cases:,.0f} more of them, or {rows_for(needed / cases)}."
+    )
 
 
 def _uncross(low: float, high: float, prevalence: float) -> tuple[float, float]:

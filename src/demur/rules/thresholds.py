@@ -35,6 +35,11 @@ class Thresholds:
     shortfall: tuple[str, ...] = ()
     straddle: float | None = None
 
+    @property
+    def calls(self) -> list[str]:
+        """Which of *negative* and *positive* some case could be called."""
+        return [NEGATIVE] * (self.low > 0) + [POSITIVE] * (self.high < 1)
+
     def decide(self, risk: ArrayLike, interval: Floats | None = None) -> NDArray[np.str_]:
         """One decision for each risk. Only ``Straddle`` reads ``interval``, shaped (rows, 2)."""
         lowest = highest = np.asarray(risk, dtype=float)
@@ -50,7 +55,7 @@ class Thresholds:
         subject = "risk" if self.straddle is None else "whole interval"
         if self.straddle is not None:
             referred = f"interval crosses {low}"
-        elif self.low == 0 and self.high == 1:
+        elif not self.calls:
             referred = "the rule decides no case"
         else:
             referred = f"risk between {low} and {high}"
@@ -61,12 +66,20 @@ class Thresholds:
         }
 
     def describe(self) -> str:
-        """The thresholds, in a sentence."""
-        if self.low == 0 and self.high == 1:
+        """The thresholds, in words."""
+        if not self.calls:
             return "Every case is referred."
-        why = self.reasons()
-        negative = f"negative with its {why[NEGATIVE]}" if self.low > 0 else "never negative"
-        positive = f"positive with its {why[POSITIVE]}" if self.high < 1 else "never positive"
-        if self.low == self.high and self.straddle is None:
-            return f"A case is {negative} and {positive}: the rule needs to refer none."
-        return f"A case is {negative}, {positive}, and otherwise referred."
+        subject = "risk" if self.straddle is None else "whole interval"
+        sentences = [
+            f"A case is called {decision} if its {subject} is {side} {percent(cut)}."
+            if decision in self.calls
+            else f"No case is called {decision}."
+            for decision, side, cut in (
+                (NEGATIVE, "below", self.low),
+                (POSITIVE, "above", self.high),
+            )
+        ]
+        rest = self.low < self.high or self.straddle is not None
+        return " ".join(
+            [*sentences, "The rest are referred." if rest else "None need be referred."]
+        )
