@@ -21,7 +21,7 @@ from demur.samplers.posterior import Posterior, Sample
 
 BINS, RANKED_DRAWS = 10, 99
 PRIORS = {"Normal": Normal(1.0, 1.5), "Shrinkage": Shrinkage()}
-SHAPES = ((30, 3), (200, 8), (25, 30))
+SHAPES = ((30, 3), (200, 8), (25, 30), (1000, 6))
 type Sampler = Callable[[Posterior, np.random.Generator], Sample]
 
 

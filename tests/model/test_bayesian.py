@@ -146,3 +146,16 @@ def test_bad_options_are_named(table, options, message):
 def test_bad_outcomes_are_named(y, message):
     with pytest.raises(DemurError, match=message):
         fitted(np.eye(4), y)
+
+
+@pytest.mark.parametrize(("shift", "unit"), [(0, 1), (2020, 1), (1e9, 1), (0, 1e45), (0, 1e-45)])
+def test_risks_keep_their_digits_wherever_a_feature_lies(shift, unit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 2))
+    y = X[:, 0] + rng.logistic(size=100) > 0
+    X[:, 0] = unit * X[:, 0] + shift
+    model = BayesianLogisticRegression(random_state=0).fit(X, y)
+    exact = model.risk_draws(X)
+    assert model.predict_risk(X) == pytest.approx(exact.mean(axis=1), abs=5e-7)
+    ends = np.quantile(exact, [0.025, 0.975], axis=1).T
+    assert model.predict_interval(X) == pytest.approx(ends, abs=2e-6)

@@ -89,6 +89,19 @@ def test_two_weights_match_quadrature(sampler, prior):
     assert_matches_quadrature(model, x, y, np.linspace(-14, 6, 400), np.linspace(-5, 15, 1000))
 
 
+@pytest.mark.parametrize("prior", [Normal(1.5, 2.0), Shrinkage()], ids=str)
+def test_steering_by_a_few_rows_leaves_the_draws_exact(prior, monkeypatch):
+    # A sample so small that the posterior it implies is plainly not the true, skewed one.
+    monkeypatch.setattr("demur.samplers.hmc.sketch.FEWEST_ROWS", 3)
+    monkeypatch.setattr("demur.samplers.hmc.coordinates.TOLERANCE", np.inf)
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=500)
+    y = rng.binomial(1, expit(1.5 * x - 4))
+    model = BayesianLogisticRegression(prior, standardize=False, draws=3000, random_state=0)
+    model.fit(x[:, None], y)
+    assert_matches_quadrature(model, x, y, np.linspace(-8, -2, 200), np.linspace(-0.5, 4, 200))
+
+
 def test_rows_that_stand_for_very_many_cases_lose_no_precision():
     rng = np.random.default_rng(2)
     x = rng.choice([0.0, 1.0, 2.0], 300_000, p=[0.9, 0.0995, 0.0005])

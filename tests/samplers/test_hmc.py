@@ -11,6 +11,7 @@ from demur.likelihood import Likelihood
 from demur.priors import Flat, Laplace, Normal, Shrinkage, StudentT, WeightPrior
 from demur.samplers.hmc.coordinates import Coordinates
 from demur.samplers.hmc.kernel import potential
+from demur.samplers.hmc.sketch import make_sketch
 from demur.samplers.posterior import Posterior
 
 STEP = 1e-5
@@ -34,12 +35,21 @@ def bent():
 
 
 def energy(coordinates, positions):
-    parts = (coordinates.rows, coordinates.terms, coordinates.funnel, coordinates.frame)
+    parts = (coordinates.sketch, coordinates.terms, coordinates.funnel, coordinates.frame)
     return potential(*parts, positions, True)
 
 
-def test_the_compiled_energy_is_minus_the_log_density(bent):
+def steered(coordinates, tolerance):
+    spread = np.linalg.norm(coordinates.cases.design, axis=1)
+    return replace(coordinates, sketch=make_sketch(coordinates.cases, spread, tolerance))
+
+
+@pytest.mark.parametrize("tolerance", [0, np.inf], ids=["every row steers", "few do"])
+def test_the_compiled_energy_is_minus_the_log_density(bent, tolerance):
     posterior, coordinates, positions = bent
+    coordinates = steered(coordinates, tolerance)
+    sketch = coordinates.sketch
+    assert 0 < sketch.simple < len(sketch.others.design) if tolerance else not sketch.simple
 
     def parameters(position):
         return np.column_stack(coordinates.weights(position, np.random.default_rng(0)))
@@ -62,10 +72,26 @@ def test_the_compiled_energy_is_minus_the_log_density(bent):
 
 def test_the_compiled_gradient_is_that_of_the_energy(bent):
     _, coordinates, positions = bent
+    coordinates = steered(coordinates, 0)
     gradient = energy(coordinates, positions)[1]
     for axis, nudge in enumerate(0.02 * np.eye(8)):
         above, below = (energy(coordinates, positions + sign * nudge)[0] for sign in (1, -1))
         assert (above - below) / 0.04 == pytest.approx(gradient[:, axis], abs=0.02)
+
+
+def test_a_sketch_of_a_long_table_gives_nearly_its_gradient():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(8000, 5)), np.arange(8000) < 6])
+    y = X[:, 0] + rng.logistic(size=8000) > 1
+    model = BayesianLogisticRegression(sampler="laplace").fit(X, y)
+    coordinates, positions = Coordinates.at_peak(model.posterior_), rng.normal(size=(20, 8))
+    assert coordinates.sketch.steering.trials.sum() < 400
+    # The rows of the rare flag are far from parabolas, so each stands for itself alone.
+    assert np.count_nonzero(coordinates.sketch.emphasis == 1) == 6
+    sketched, whole = (
+        energy(each, positions)[1] for each in (coordinates, steered(coordinates, 0))
+    )
+    assert np.abs(sketched - whole).mean() < 0.03 * np.abs(whole).mean()
 
 
 def test_axes_that_no_row_sees_are_drawn_from_the_prior():
@@ -87,6 +113,9 @@ def awkward_tables():
     yield "two rows", X[:2], [0, 1]
     yield "twins", np.column_stack([X, X[:, 0], X[:, 1] + X[:, 2], np.ones(120)]), y
     yield "wild units", X * [1e-6, 1, 1e4, 1e7, 1] + [0, 2020, 0, 0, 0], y
+    long = rng.normal(size=(700, 2))
+    yield "long and separated", long, long[:, 0] > 0
+    yield "long, with one event", long, np.arange(700) == 0
     yield "outlier", np.vstack([X[:-1], 1e4 * X[-1]]), y
 
 

@@ -11,6 +11,9 @@ from demur.errors import DemurError
 # Every product has this many rows, padded if need be. BLAS then adds in one order, and a row's
 # risk is the same to the last bit alone or in any batch.
 BLOCK_ROWS = 48
+# A feature far from zero, such as a year, has effects that cancel against the intercept's. Where
+# they are larger than this in log-odds, a row's product is taken in float64.
+MOST_CANCELLED = 20
 THREADED_ROWS = 5_000
 INTERVAL_KINDS = ("equal-tailed", "hdi")
 
@@ -81,9 +84,11 @@ def interval(draws: Floats, prob: float, kind: str) -> tuple[Floats, Floats]:
 
 def _sorted_tails(draws: Floats, size: int) -> tuple[Floats, Floats]:
     """Each row's lowest and highest draws. The rest need no order, which halves the work."""
-    draws.partition(size - 1)
+    # Only chances come in float32. None is negative, so they order as their bits do, and faster.
+    keys = draws.view(np.int32) if draws.dtype == np.float32 else draws
+    keys.partition(size - 1)
     lowest = np.sort(draws[:, :size])
-    draws.partition(-size)
+    keys.partition(-size)
     return lowest, np.sort(draws[:, -size:])
 
 
@@ -95,21 +100,31 @@ def reduce_chances(reduce: Reduction, results: int, draws: Floats, features: Flo
     those close to 1 would round to it.
     """
     draws = draws.reshape(-1, draws.shape[-1])
-    weights, typical = np.ascontiguousarray(draws.T, dtype=float), draws.mean(axis=0)
+    typical = draws.mean(axis=0)
+    # Measured from their mean, the draws' effects are small enough for float32. The first row
+    # adds the mean's own effect back.
+    departures = np.ones((1 + len(typical), len(draws)), np.float32)
+    with np.errstate(over="ignore"):
+        departures[1:] = (draws - typical).T
+    spread = np.abs(departures[1:]).mean(axis=1)
     reduced = np.empty((results, len(features)))
 
     def work_through(starts: range) -> None:
-        design = np.zeros((BLOCK_ROWS, len(weights)))
-        against = np.empty((BLOCK_ROWS, len(draws)))
-        chances = np.empty(against.shape, np.float32)
+        padded = np.zeros((BLOCK_ROWS, len(departures)))
+        design, chances = padded[:, 1:], np.empty((BLOCK_ROWS, len(draws)), np.float32)
         for start in starts:
             block = features[start : start + BLOCK_ROWS]
             rows = len(block)
             design[:, 0], design[:rows, 1:] = 1, block.clip(-1e150, 1e150)
-            flipped = (design * typical).sum(axis=1) > 0
-            np.matmul(np.where(flipped[:, None], design, -design), weights, out=against)
-            with np.errstate(over="ignore"):
-                np.exp(against, out=chances, dtype=np.float32)
+            padded[:, 0] = (design * typical).sum(axis=1)
+            flipped = padded[:, 0] > 0
+            against = np.where(flipped[:, None], padded, -padded)
+            with np.errstate(over="ignore", invalid="ignore"):
+                np.matmul(against.astype(np.float32), departures, out=chances)
+                safe = np.linalg.norm(design * spread, axis=1) < MOST_CANCELLED
+                if (delicate := ~safe | ~np.isfinite(chances[:, 0])).any():
+                    chances[delicate] = (against[:, 1:] @ draws.T)[delicate]
+                np.exp(chances, out=chances)
             chances += 1
             np.divide(1, chances, out=chances)
             reduced[:, start : start + rows] = reduce(chances[:rows], flipped[:rows])

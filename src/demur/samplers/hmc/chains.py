@@ -60,7 +60,7 @@ def run_chains(
     angles = trajectory.angle * rng.uniform(0.8, 1.2, shape) / steps[:, None]
     return Run(
         *advance(
-            coordinates.rows,
+            coordinates.sketch,
             coordinates.terms,
             coordinates.funnel,
             coordinates.frame,

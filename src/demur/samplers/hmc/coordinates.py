@@ -22,11 +22,11 @@ import scipy.linalg
 
 from demur.arrays import Booleans, Floats
 from demur.priors import NORMAL
-from demur.samplers.hmc.kernel import BINOMIAL, Frame, Funnel, Rows, Terms, unfold
+from demur.samplers.hmc.kernel import BINOMIAL, Frame, Funnel, Sketch, Terms, unfold
+from demur.samplers.hmc.sketch import TOLERANCE, Cases, make_sketch
 from demur.samplers.mode import Mode, rounded_mode
 from demur.samplers.posterior import Posterior
 
-BLOCK_ROWS = 256
 # Rounding is multiplied by the number of cases that a row stands for. Up to this many, float32
 # keeps the log density within about 0.001 on a million rows.
 MOST_TRIALS = 256
@@ -36,13 +36,15 @@ MOST_TRIALS = 256
 class Coordinates:
     """A posterior as the kernel takes it, and the way back to weights."""
 
-    rows: Rows
+    sketch: Sketch
     terms: Terms
     funnel: Funnel
     frame: Frame
     mode: Mode
     basis: Floats
     unseen: Floats
+    cases: Cases
+    tolerance: float
 
     @classmethod
     def at_peak(cls, posterior: Posterior) -> "Coordinates":
@@ -61,12 +63,14 @@ class Coordinates:
             decided = max(((1 - share) ** 2).sum() - (len(share) - shrunk), 0)
             axes = np.append(axes, 1 / np.sqrt(2 * decided + 1.5))
         scale = (mode.scale or 1.0) / prior.shared_scale
-        rows, terms = _pack(posterior, ~pooled, mode.weights, basis[:, seen])
+        cases, terms = _pack(posterior, ~pooled, mode.weights, basis[:, seen])
         others = (terms.design[terms.family == NORMAL] ** 2).sum(axis=0)
         data_share = (1 - share - others).clip(0)
         funnel = Funnel(peak[seen], share, data_share, 0.0, (0.0, 1.0, 0.0), shrunk, scale)
         frame = Frame(np.zeros_like(axes), np.diag(axes).astype(np.float32))
-        return cls(rows, terms, funnel, frame, mode, basis[:, seen], basis[:, ~seen])
+        sketch = make_sketch(cases, np.linalg.norm(cases.design, axis=1), TOLERANCE)
+        bases = basis[:, seen], basis[:, ~seen]
+        return cls(sketch, terms, funnel, frame, mode, *bases, cases, TOLERANCE)
 
     @property
     def log_scale_spread(self) -> float:
@@ -75,17 +79,30 @@ class Coordinates:
 
     def points(self, positions: Floats) -> Floats:
         """(z, u), one row for each of ``positions``, of shape (..., axis)."""
-        return self.frame.centre + positions.reshape(-1, positions.shape[-1]) @ self.frame.axes
+        points = positions.reshape(-1, positions.shape[-1]) @ self.frame.axes.astype(float)
+        points += self.frame.centre
+        return points
 
     def weights(self, positions: Floats, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
         """The weights (..., weight) and the scale (...) that ``positions`` stand for."""
         moves, _, deltas = unfold(self.funnel, self.points(positions))
-        weights, growth = self.mode.weights + moves @ self.basis.T, np.exp(deltas)
+        weights, growth = moves @ self.basis.T, np.exp(deltas)
+        weights += self.mode.weights
         if self.unseen.size:
             noise = rng.standard_normal((len(weights), self.unseen.shape[1]))
             weights += (growth[:, None] * noise) @ self.unseen.T
         shape, scale = positions.shape[:-1], self.mode.scale
         return weights.reshape(*shape, -1), None if scale is None else scale * growth.reshape(shape)
+
+    def resketched(self, positions: Floats) -> "Coordinates":
+        """With a finer sketch, for the range that ``positions`` have shown."""
+        if not self.sketch.others.design.size:
+            return self
+        moves, design = unfold(self.funnel, self.points(positions))[0], self.cases.design
+        spread = np.vecdot(design @ (moves.T @ moves / len(moves)).astype(np.float32), design)
+        tolerance = self.tolerance / 2
+        sketch = make_sketch(self.cases, np.sqrt(spread.clip(0)), tolerance)
+        return replace(self, sketch=sketch, tolerance=tolerance)
 
     def reframed(self, centre: Floats, axes: Floats) -> "Coordinates":
         """The coordinates x' in which the present x is ``centre + x' @ axes``."""
@@ -104,7 +121,7 @@ def _seen(posterior: Posterior, pooled: Booleans, share: Floats, basis: Floats) 
     return seen
 
 
-def _pack(posterior: Posterior, own: Booleans, peak: Floats, basis: Floats) -> tuple[Rows, Terms]:
+def _pack(posterior: Posterior, own: Booleans, peak: Floats, basis: Floats) -> tuple[Cases, Terms]:
     """Every term of the density as a function of the move from the peak.
 
     Such moves are of order one whatever the features' units, so float32 loses nothing to
@@ -121,12 +138,5 @@ def _pack(posterior: Posterior, own: Booleans, peak: Floats, basis: Floats) -> t
         np.vstack([np.column_stack([prior.df, prior.df])[own], counts[heavy]]),
     )
     counts[heavy] = 0
-    blocks = -(-len(offset) // BLOCK_ROWS)
-    length = 16 * -(-len(offset) // (16 * blocks))
-
-    def blocked(values: Floats) -> Floats:
-        padded = np.zeros((blocks * length, *values.shape[1:]), np.float32)
-        padded[: len(values)] = values
-        return padded.reshape(blocks, length, *values.shape[1:])
-
-    return Rows(*map(blocked, (likelihood.design @ basis, offset, *counts.T))), terms
+    parts = (likelihood.design @ basis, offset, *counts.T)
+    return Cases(*(part.astype(np.float32) for part in parts)), terms

@@ -19,6 +19,7 @@ compiled = njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
 )
 single = np.float32
+ROOT_HALF = single(0.5**0.5)
 
 
 def _polynomial(function: Callable[[Floats], Floats], degree: int) -> tuple[np.float32, ...]:
@@ -40,6 +41,17 @@ class Rows(NamedTuple):
     offset: Floats  # (block, row): the log-odds at the peak
     events: Floats  # (block, row)
     trials: Floats  # (block, row)
+
+
+class Sketch(NamedTuple):
+    """Every row counts in the energy, but only some of them steer the chains."""
+
+    steering: Rows
+    emphasis: Floats  # (block, row): how many rows each of those stands for
+    others: Rows
+    simple: int  # how many of the others' blocks, from the first, have one trial in every row
+    slope: Floats  # (weight,): what the steering rows' gradient lacks at the peak
+    curvature: Floats  # (weight, weight): and what their curvature lacks there
 
 
 class Terms(NamedTuple):
@@ -102,13 +114,18 @@ def _residual(log_odds: np.float32, events: np.float32, trials: np.float32) -> n
 
 
 @compiled
-def _data_energy(rows: Rows, moves: Floats, energy: Floats, with_energy: bool) -> Floats:
-    """The gradient of the log loss at ``moves`` from the peak. Adds the loss to ``energy``."""
-    (chains, weights), (design, offset, events, trials) = moves.shape, rows
-    narrow, moved = moves.astype(np.float32), np.empty((chains, design.shape[1]), np.float32)
-    part, gradient = np.empty((chains, weights), np.float32), np.zeros((chains, weights))
+def _steer(sketch: Sketch, moves: Floats, energy: Floats, with_energy: bool) -> Floats:
+    """The sketch's gradient at ``moves`` from the peak. Adds its own rows' loss to ``energy``."""
+    (chains, weights), (design, offset, events, trials) = moves.shape, sketch.steering
+    moved, part = np.empty((chains, design.shape[1]), single), np.empty((chains, weights), single)
+    gradient = np.zeros((chains, weights))
+    if len(sketch.others.design):
+        np.dot(moves, sketch.curvature, part)
+        for chain in range(chains):
+            for weight in range(weights):
+                gradient[chain, weight] = sketch.slope[weight] + part[chain, weight]
     for block in range(len(design)):
-        np.dot(narrow, design[block].T, moved)
+        np.dot(moves, design[block].T, moved)
         for chain in range(chains):
             loss = single(0)
             # Two loops, because a test inside one would stop it from being vectorised.
@@ -116,17 +133,41 @@ def _data_energy(rows: Rows, moves: Floats, energy: Floats, with_energy: bool) -
                 for row in range(design.shape[1]):
                     log_odds = moved[chain, row] + offset[block, row]
                     loss += _loss(log_odds, events[block, row], trials[block, row])
-                    moved[chain, row] = _residual(log_odds, events[block, row], trials[block, row])
+                    residual = _residual(log_odds, events[block, row], trials[block, row])
+                    moved[chain, row] = sketch.emphasis[block, row] * residual
             else:
                 for row in range(design.shape[1]):
                     log_odds = moved[chain, row] + offset[block, row]
-                    moved[chain, row] = _residual(log_odds, events[block, row], trials[block, row])
+                    residual = _residual(log_odds, events[block, row], trials[block, row])
+                    moved[chain, row] = sketch.emphasis[block, row] * residual
             energy[chain] += loss
         np.dot(moved, design[block], part)
         for chain in range(chains):
             for weight in range(weights):
                 gradient[chain, weight] += part[chain, weight]
     return gradient
+
+
+@compiled
+def _add_other_rows(sketch: Sketch, moves: Floats, energy: Floats) -> None:
+    """Add to ``energy`` the loss of the rows that do not steer."""
+    design, offset, events, trials = sketch.others
+    moved = np.empty((len(moves), design.shape[1]), single)
+    for block in range(len(design)):
+        np.dot(moves, design[block].T, moved)
+        for chain in range(len(moves)):
+            loss, product = single(0), single(1)
+            if block < sketch.simple:
+                # One logarithm for the block. Each factor is centred on 1, or they would overflow.
+                for row in range(design.shape[1]):
+                    log_odds = moved[chain, row] + offset[block, row]
+                    product *= ROOT_HALF + ROOT_HALF * _decay(log_odds)
+                    loss += max(log_odds, single(0)) - events[block, row] * log_odds
+            else:
+                for row in range(design.shape[1]):
+                    log_odds = moved[chain, row] + offset[block, row]
+                    loss += _loss(log_odds, events[block, row], trials[block, row])
+            energy[chain] += loss + np.log(product)
 
 
 @compiled
@@ -190,6 +231,7 @@ def _fold_gradient(
     unfolded: tuple[Floats, Floats, Floats],
     pull: Floats,
     energy: Floats,
+    with_energy: bool,
 ) -> Floats:
     """From the gradient ``pull`` in v to that in (z, u), with the priors on slopes and t."""
     (moves, spreads, deltas), (middle, width, lean) = unfolded, funnel.bend
@@ -199,7 +241,7 @@ def _fold_gradient(
         hold, tightness = _grips(funnel.stretch, delta)
         loosening = funnel.stretch * hold**2 / tightness
         square = funnel.scale**2 / tightness / SCALE_DF
-        value = (funnel.shrunk - 1) * delta + (SCALE_DF + 1) / 2 * np.log1p(square)
+        value = (funnel.shrunk - 1) * delta
         slope = funnel.shrunk - 1 + (SCALE_DF + 1) * square / (1 + square)
         for weight in range(len(funnel.peak)):
             share, spread = funnel.prior_share[weight], spreads[chain, weight]
@@ -216,30 +258,35 @@ def _fold_gradient(
         radius = np.sqrt((points[chain, -1] - middle) ** 2 + width**2)
         volume = 1 + lean * (points[chain, -1] - middle) / radius
         gradient[chain, -1] = slope * volume - lean * width**2 / radius**3 / volume
+        if not with_energy:
+            continue
         for weight in range(len(funnel.peak)):
             volume *= spreads[chain, weight]
             if not 1e-100 < volume < 1e100:
                 value, volume = value - np.log(volume), 1.0
-        energy[chain] += value - np.log(volume)
+        energy[chain] += value + (SCALE_DF + 1) / 2 * np.log1p(square) - np.log(volume)
     return gradient
 
 
 @compiled
 def potential(
-    rows: Rows, terms: Terms, funnel: Funnel, frame: Frame, positions: Floats, with_energy: bool
+    sketch: Sketch, terms: Terms, funnel: Funnel, frame: Frame, positions: Floats, with_energy: bool
 ) -> tuple[Floats, Floats]:
-    """Minus the log posterior density of each position, if asked for, and its gradient."""
+    """Minus the log posterior density of each position, if asked for, and the sketch's gradient."""
     points = (positions.astype(np.float32) @ frame.axes).astype(np.float64)
     for chain in range(len(points)):
         for axis in range(len(frame.centre)):
             points[chain, axis] += frame.centre[axis]
     unfolded = unfold(funnel, points)
     moves, energy = unfolded[0], np.zeros(len(points))
-    gradient = _data_energy(rows, moves, energy, with_energy)
+    narrow = moves.astype(single)
+    gradient = _steer(sketch, narrow, energy, with_energy)
+    if with_energy:
+        _add_other_rows(sketch, narrow, energy)
     if len(terms.family):
         gradient += _terms_energy(terms, moves, energy)
     if funnel.shrunk:
-        gradient = _fold_gradient(funnel, points, unfolded, gradient, energy)
+        gradient = _fold_gradient(funnel, points, unfolded, gradient, energy, with_energy)
     else:
         for chain in range(len(points)):
             for weight in range(len(funnel.peak)):
@@ -251,7 +298,7 @@ def potential(
 
 @compiled
 def advance(
-    rows: Rows,
+    sketch: Sketch,
     terms: Terms,
     funnel: Funnel,
     frame: Frame,
@@ -275,7 +322,7 @@ def advance(
     rises = np.empty((sweeps, chains))
     here = start.copy()
     # A literal True would have Numba compile `potential` a second time.
-    energy, gradient = potential(rows, terms, funnel, frame, here, sweeps > 0)
+    energy, gradient = potential(sketch, terms, funnel, frame, here, sweeps > 0)
     for sweep in range(sweeps):
         there, momentum, angle = here.copy(), momenta[sweep].copy(), angles[sweep]
         cosine, sine = np.cos(angle), np.sin(angle)
@@ -289,7 +336,7 @@ def advance(
                     there[chain, axis] = cosine[chain] * x + sine[chain] * p
                     momentum[chain, axis] = cosine[chain] * p - sine[chain] * x
             last = step + 1 == steps[sweep]
-            new_energy, new_gradient = potential(rows, terms, funnel, frame, there, last)
+            new_energy, new_gradient = potential(sketch, terms, funnel, frame, there, last)
         for chain in range(chains):
             rise = new_energy[chain] - energy[chain]
             for axis in range(axes):

@@ -29,7 +29,7 @@ def sample(posterior: Posterior, rng: np.random.Generator, draws: int | None = N
         weights, scale = coordinates.weights(run.positions.swapaxes(0, 1), rng)
         details = {"acceptance": run.acceptance, "steps": trajectory.steps, "thinning": thinning}
         result = checked(weights, scale, "hmc", SUPERCHAINS, **details)
-        if draws or result.diagnostics.converged:
+        if draws or result.diagnostics.converged or thinning == THINNINGS[-1]:
             break
         coordinates, trajectory, run = _learn(coordinates, trajectory, run, reshape=True)
     return result
@@ -60,4 +60,6 @@ def _learn(
     if reshape and coordinates.funnel.shrunk:
         coordinates, run = reshape_funnel(coordinates, run)
     coordinates, run = whiten(coordinates, run)
+    if reshape:
+        coordinates = coordinates.resketched(run.positions)
     return coordinates, next_trajectory(used, run), run

@@ -67,7 +67,7 @@ def reshape_funnel(coordinates: Coordinates, run: Run) -> tuple[Coordinates, Run
             least, best, points[:, :-1] = surprise, funnel, noise
     frame = Frame(points.mean(axis=0), coordinates.frame.axes)
     positions = (points - frame.centre) @ np.linalg.inv(frame.axes.astype(float))
-    _, gradients = potential(coordinates.rows, coordinates.terms, best, frame, positions, False)
+    _, gradients = potential(coordinates.sketch, coordinates.terms, best, frame, positions, False)
     shape = run.positions.shape
     seen = Run(positions.reshape(shape), gradients.reshape(shape), run.rises)
     return replace(coordinates, funnel=best, frame=frame), seen
