@@ -93,7 +93,8 @@ def test_two_weights_match_quadrature(sampler, prior):
 def test_steering_by_a_few_rows_leaves_the_draws_exact(prior, monkeypatch):
     # A sample so small that the posterior it implies is plainly not the true, skewed one.
     monkeypatch.setattr("demur.samplers.hmc.sketch.FEWEST_ROWS", 3)
-    monkeypatch.setattr("demur.samplers.hmc.coordinates.TOLERANCE", np.inf)
+    for module in ("coordinates", "sampler"):
+        monkeypatch.setattr(f"demur.samplers.hmc.{module}.TOLERANCE", np.inf)
     rng = np.random.default_rng(5)
     x = rng.normal(size=500)
     y = rng.binomial(1, expit(1.5 * x - 4))

@@ -40,8 +40,7 @@ def energy(coordinates, positions):
 
 
 def steered(coordinates, tolerance):
-    spread = np.linalg.norm(coordinates.cases.design, axis=1)
-    return replace(coordinates, sketch=make_sketch(coordinates.cases, spread, tolerance))
+    return replace(coordinates, sketch=make_sketch(coordinates.cases, tolerance))
 
 
 @pytest.mark.parametrize("tolerance", [0, np.inf], ids=["every row steers", "few do"])

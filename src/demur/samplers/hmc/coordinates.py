@@ -44,7 +44,6 @@ class Coordinates:
     basis: Floats
     unseen: Floats
     cases: Cases
-    tolerance: float
 
     @classmethod
     def at_peak(cls, posterior: Posterior) -> "Coordinates":
@@ -68,9 +67,8 @@ class Coordinates:
         data_share = (1 - share - others).clip(0)
         funnel = Funnel(peak[seen], share, data_share, 0.0, (0.0, 1.0, 0.0), shrunk, scale)
         frame = Frame(np.zeros_like(axes), np.diag(axes).astype(np.float32))
-        sketch = make_sketch(cases, np.linalg.norm(cases.design, axis=1), TOLERANCE)
         bases = basis[:, seen], basis[:, ~seen]
-        return cls(sketch, terms, funnel, frame, mode, *bases, cases, TOLERANCE)
+        return cls(make_sketch(cases, TOLERANCE), terms, funnel, frame, mode, *bases, cases)
 
     @property
     def log_scale_spread(self) -> float:
@@ -94,15 +92,12 @@ class Coordinates:
         shape, scale = positions.shape[:-1], self.mode.scale
         return weights.reshape(*shape, -1), None if scale is None else scale * growth.reshape(shape)
 
-    def resketched(self, positions: Floats) -> "Coordinates":
-        """With a finer sketch, for the range that ``positions`` have shown."""
+    def resketched(self, positions: Floats, tolerance: float) -> "Coordinates":
+        """With a sketch for where the last two sweeps of ``positions`` went."""
         if not self.sketch.others.design.size:
             return self
-        moves, design = unfold(self.funnel, self.points(positions))[0], self.cases.design
-        spread = np.vecdot(design @ (moves.T @ moves / len(moves)).astype(np.float32), design)
-        tolerance = self.tolerance / 2
-        sketch = make_sketch(self.cases, np.sqrt(spread.clip(0)), tolerance)
-        return replace(self, sketch=sketch, tolerance=tolerance)
+        moves, _, _ = unfold(self.funnel, self.points(positions[-2:]))
+        return replace(self, sketch=make_sketch(self.cases, tolerance, moves))
 
     def reframed(self, centre: Floats, axes: Floats) -> "Coordinates":
         """The coordinates x' in which the present x is ``centre + x' @ axes``."""

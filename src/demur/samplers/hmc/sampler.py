@@ -5,6 +5,7 @@ import numpy as np
 from demur.samplers.convergence import checked
 from demur.samplers.hmc.chains import Run, Trajectory, run_chains
 from demur.samplers.hmc.coordinates import Coordinates
+from demur.samplers.hmc.sketch import TOLERANCE
 from demur.samplers.hmc.tuning import next_trajectory, reshape_funnel, whiten
 from demur.samplers.posterior import Posterior, Sample
 
@@ -32,6 +33,8 @@ def sample(posterior: Posterior, rng: np.random.Generator, draws: int | None = N
         if draws or result.diagnostics.converged or thinning == THINNINGS[-1]:
             break
         coordinates, trajectory, run = _learn(coordinates, trajectory, run, reshape=True)
+        # In case the sketch was at fault, it becomes finer with each failure.
+        coordinates = coordinates.resketched(run.positions, TOLERANCE / 4 / thinning**2)
     return result
 
 
@@ -49,6 +52,8 @@ def _warm_up(
         reshape = loose or trajectory.steps > FIRST_TRAJECTORY.steps
         run = run_chains(coordinates, trajectory, run.positions[-1], sweeps, rng)
         coordinates, trajectory, run = _learn(coordinates, trajectory, run, reshape)
+        if reshape:
+            coordinates = coordinates.resketched(run.positions, TOLERANCE)
         if trajectory.steps <= enough and run.acceptance > 0.6 and (number or not loose):
             break
     return coordinates, trajectory, run
@@ -60,6 +65,4 @@ def _learn(
     if reshape and coordinates.funnel.shrunk:
         coordinates, run = reshape_funnel(coordinates, run)
     coordinates, run = whiten(coordinates, run)
-    if reshape:
-        coordinates = coordinates.resketched(run.positions)
     return coordinates, next_trajectory(used, run), run

@@ -28,10 +28,10 @@ class Cases(NamedTuple):
     trials: Floats
 
 
-def make_sketch(cases: Cases, spread: Floats, tolerance: float) -> Sketch:
-    """For rows whose log-odds range about ``spread`` from the peak's."""
+def make_sketch(cases: Cases, tolerance: float, moves: Floats | None = None) -> Sketch:
+    """A sketch that suits some ``moves`` (draw, weight) from the peak, or standard normal ones."""
     design, offset, events, trials = cases
-    chance = _chances(cases, spread, tolerance)
+    chance = _chances(cases, tolerance, moves)
     # Dealt out along the rows, so that the sample has the size and the mix that were asked for.
     steers = np.diff(np.cumulative_sum(chance, include_initial=True).round()) > 0
     emphasis = np.divide(1, chance, np.zeros_like(offset), where=steers)
@@ -52,15 +52,31 @@ def make_sketch(cases: Cases, spread: Floats, tolerance: float) -> Sketch:
     )
 
 
-def _chances(cases: Cases, spread: Floats, tolerance: float) -> Floats:
+def _roughness(cases: Cases, moves: Floats | None) -> Floats:
+    """About how far each row's loss strays from a parabola.
+
+    That is the greatest curvature that its log-odds reach, times the cube of their spread. The
+    power falls as the spread outgrows the bend in the sigmoid, beyond which the loss is straight.
+    """
+    if moves is None:
+        spread = np.linalg.norm(cases.design, axis=1)
+        towards_zero = 2 * spread
+    else:
+        shifts = moves.astype(np.float32) @ cases.design.T
+        spread = np.sqrt(np.einsum("ij,ij->j", shifts, shifts) / len(shifts))
+        farthest = np.where(cases.offset < 0, shifts.max(axis=0), -shifts.min(axis=0))
+        towards_zero = 1.2 * farthest.clip(0)
+    doubt = expit(np.minimum(towards_zero - np.abs(cases.offset), 0), dtype=float)
+    cube = spread * spread.clip(max=3) * spread.clip(max=1)
+    return cases.trials * doubt * (1 - doubt) * cube + 1e-30
+
+
+def _chances(cases: Cases, tolerance: float, moves: Floats | None) -> Floats:
     """Each row's chance of steering, in the smallest sample that is within the tolerance."""
-    rows = len(spread)
+    rows = len(cases.offset)
     if rows < 2.5 * FEWEST_ROWS:
         return np.ones(rows)
-    # How far a row's loss strays from a parabola: its greatest curvature within reach, times the
-    # cube of its spread, or the square once the spread is wider than the bend in the sigmoid.
-    doubt = expit(-np.maximum(np.abs(cases.offset) - 2 * spread, 0), dtype=float)
-    roughness = cases.trials * doubt * (1 - doubt) * spread**2 * spread.clip(max=1) + 1e-30
+    roughness = _roughness(cases, moves)
     total = roughness.sum()
     for size in FEWEST_ROWS * 1.3 ** np.arange(30):
         chance = np.minimum(roughness * (size / total), 1)
