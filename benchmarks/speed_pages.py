@@ -11,18 +11,24 @@ from demur.plots.theme import COLOURS, GREY, figure
 
 PEERS = ("nutpie", "NumPyro", "PyMC NUTS", "PyMC Metropolis", "Pólya-Gamma")
 TRUSTED_ESS, MOST_GAP = 100, 5
+KEY = (
+    "A table's size is its rows by its features. † The run was cut short with warm-up over a fifth "
+    f"of its time, which understates the rate. ‡ Its ESS was under {TRUSTED_ESS}, so the rate is "
+    "rough."
+)
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and value < 100:
+        return f"{value:.2g}" if value < 1 else f"{value:.1f}"
+    return value if isinstance(value, str) else f"{value:,.0f}"
 
 
 def _markdown(table: pd.DataFrame) -> str:
-    def cell(value: object) -> str:
-        if pd.isna(value):
-            return ""
-        if isinstance(value, float) and value < 100:
-            return f"{value:.2g}" if value < 1 else f"{value:.1f}"
-        return value if isinstance(value, str) else f"{value:,.0f}"
-
-    words = ["left" if isinstance(value, str) else "right" for value in table.iloc[0]]
-    return table.map(cell).to_markdown(index=False, disable_numparse=True, colalign=words)
+    words = ["left" if _cell(value)[:1].isalpha() else "right" for value in table.iloc[0]]
+    return table.map(_cell).to_markdown(index=False, disable_numparse=True, colalign=words)
 
 
 def _rates(records: pd.DataFrame, order: tuple[str, ...]) -> pd.DataFrame:
@@ -36,21 +42,34 @@ def _rates(records: pd.DataFrame, order: tuple[str, ...]) -> pd.DataFrame:
     return rates.sort_values("Prior", kind="stable")
 
 
+def _by_prior(rates: pd.DataFrame, records: pd.DataFrame) -> str:
+    """A table for each prior, in which a rate that needs care has a mark."""
+    runs = records.set_index(["prior", "table", "sampler"])
+    marks = np.where(runs["capped"].eq(True), "†", "") + np.where(
+        runs["ess"] < TRUSTED_ESS, "‡", ""
+    )
+    cells = (marks + runs["rate"].map(_cell)).unstack()
+    parts = []
+    for prior, rows in rates.groupby("Prior"):
+        names = [f"{row.Table} {row.Rows:,}×{row.Features}" for row in rows.itertuples()]
+        shown = cells.loc[prior].loc[rows["Table"]].filter(["Demur", *PEERS])
+        shown.insert(0, "Ratio", rows["Ratio"].to_numpy())
+        shown.insert(0, f"`{prior}`", names)
+        parts.append(_markdown(shown))
+    return "\n\n".join(parts)
+
+
 def _cautions(records: pd.DataFrame) -> str:
     def listed(chosen: pd.Series) -> str:
         runs = records[chosen.eq(True)]
-        places = (runs["table"] + " (" + runs["prior"] + ")").groupby(runs["sampler"])
-        return "; ".join(f"{who} on {', '.join(where)}" for who, where in places) or "none"
+        return ", ".join(runs["sampler"] + " on " + runs["table"] + " (" + runs["prior"] + ")")
 
-    trusted = records["ess"] >= TRUSTED_ESS
-    agreed = (trusted & (records["sampler"] != "Demur")).sum()
+    trusted = (records["ess"] >= TRUSTED_ESS) & (records["sampler"] != "Demur")
     return (
-        f"- Handed over to NUTS for at least one seed: {listed(records['handovers'] > 0)}.\n"
-        f"- Cut short with warm-up over a fifth of the time, which understates the rate: "
-        f"{listed(records['capped'])}.\n"
-        f"- ESS under {TRUSTED_ESS}, so that the rate is rough: {listed(~trusted)}.\n"
-        f"- Of the other {agreed} runs of peers, those with a posterior mean over {MOST_GAP} Monte "
-        f"Carlo errors from Demur's: {listed(trusted & (records['gap'] > MOST_GAP))}."
+        f"Fits that handed over to NUTS: {listed(records['handovers'] > 0) or 'none'}. Of the "
+        f"{trusted.sum()} runs of peers with an ESS of {TRUSTED_ESS} or more, those with a "
+        f"posterior mean over {MOST_GAP} Monte Carlo errors from Demur's: "
+        f"{listed(trusted & (records['gap'] > MOST_GAP)) or 'none'}."
     )
 
 
@@ -74,8 +93,8 @@ def samplers(records: pd.DataFrame, folder: Path) -> str:
         f"Demur's effective draws per CPU second over the best peer's:\n\n{_markdown(summary)}",
     ]
     for name, rows in rates.groupby(half):
-        parts.append(f"Effective draws per CPU second, {name} half:\n\n{_markdown(rows)}")
-    return "\n\n".join([*parts, _method(records), _cautions(records)])
+        parts.append(f"Effective draws per CPU second, {name} half:\n\n{_by_prior(rows, records)}")
+    return "\n\n".join([*parts, KEY, _method(records), _cautions(records)])
 
 
 def _method(records: pd.DataFrame) -> str:
@@ -114,7 +133,7 @@ def shipped(records: pd.DataFrame, _: Path) -> str:
     summary = ", ".join(f"{ratio:.1f} with `{prior}`" for prior, ratio in means.items())
     return (
         f"Effective draws per CPU second. The ratio's geometric mean is {summary} (target 8).\n\n"
-        f"{_markdown(rates)}\n\n{_cautions(records)}"
+        f"{_by_prior(rates, records)}\n\n{_cautions(records)}"
     )
 
 
