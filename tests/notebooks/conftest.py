@@ -1,6 +1,7 @@
-"""How nbval compares a chapter's outputs with the stored ones: words exactly, numbers closely.
+"""How nbval compares outputs with stored ones: words exactly, numbers closely.
 
-Another processor rounds differently, which now and then changes a draw, and so a last digit.
+Another processor rounds differently, which now and then changes a draw, and so
+a last digit.
 """
 
 import os
@@ -12,14 +13,14 @@ from nbval.plugin import IPyNbCell
 from demur.publishing.chapters import FIGURE
 from demur.publishing.kernel import ONE_THREAD
 
-# Not the digits in a name or an entity. Text that went through `say` has its punctuation escaped.
+# Not the digits in a name or an entity. `say` escapes punctuation.
 NUMBER = re.compile(
     r"(?<![\w#])((?:\\?[-+−])?\d+(?:\\?,\d{3})*(?:\\?\.\d+)?%?)"
 )
 
 
 def close(stored: str, computed: str) -> bool:
-    """Within one unit of the last digit for a rounded figure, and 1% for a count."""
+    """A rounded figure may be one out in its last digit, and a count 1%."""
     texts = [
         re.sub(r"[\\,%]", "", text).replace("−", "-")
         for text in (stored, computed)
@@ -41,7 +42,7 @@ def agree(stored: str, computed: str, numbers_vary: bool = False) -> bool:
 
 
 def tolerant(numbers_vary: bool):
-    """What nbval passes each output through: it loses its figure, and compares by `agree`."""
+    """A filter after which an output has no figure, and compares by `agree`."""
 
     class Output(str):
         def __ne__(self, other):  # nbval asks whether stored != computed.
@@ -59,7 +60,7 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
-    """Start nbval's kernels as a build does: one cache for all, and one thread unless told more."""
+    """Start kernels as a build does: one cache, and by default one thread."""
     with pytest.MonkeyPatch.context() as patch:
         if isinstance(item, IPyNbCell):
             cache = item.config._tmp_path_factory.getbasetemp() / "chapters"

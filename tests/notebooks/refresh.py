@@ -1,6 +1,7 @@
-"""Run the chapters, all or those named, and store them here without their images.
+"""Run the chapters, all or those named, and store them here without images.
 
-`make notebooks` calls this. Read the difference before you commit: nbval holds the code to it.
+`make notebooks` calls this. Read the difference before you commit: nbval holds
+the code to it.
 """
 
 import sys

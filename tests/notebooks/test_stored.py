@@ -1,4 +1,4 @@
-"""nbval passes a notebook that is stale or was never run, so those are checked here."""
+"""nbval passes a notebook that is stale or was never run. These do not."""
 
 from pathlib import Path
 

@@ -22,6 +22,16 @@ def _relink(text: str) -> str:
     return re.sub(r"\]\((\w+)\.md\b", r"](\1.ipynb", text).replace("](../docs/", "](docs/")
 
 
+def _attach_punctuation(text: str) -> str:
+    """Take a bracket or a stop into the maths beside it, or a line could break between the two."""
+
+    def attached(maths: re.Match[str]) -> str:
+        before, after = (rf"\text{{{mark}}}" if mark else "" for mark in (maths[1], maths[3]))
+        return f"${before}{maths[2]}{after}$"
+
+    return re.sub(r"(\(?)(?<!\$)\$([^$\n]+)\$(?!\$)([).,:;]*)", attached, text)
+
+
 def _image(path: Path, svg: str, alt: str, screen: str) -> str:
     """Write the file. myst-nb takes one alt text for a whole cell, so this is a directive."""
     path.write_text(svg, encoding="utf-8")
@@ -34,7 +44,7 @@ def write_page(notebook: NotebookNode, path: Path) -> None:
     page: Any = nbformat.from_dict(notebook)
     for cell in page.cells:
         if cell.cell_type == "markdown":
-            cell.source = _relink(cell.source)
+            cell.source = _attach_punctuation(_relink(cell.source))
         tags = cell.metadata.get("tags", [])
         if "parameters" in tags:
             tags.append("remove-cell")

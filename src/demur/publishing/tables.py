@@ -1,6 +1,8 @@
 """A data frame as an HTML table, in which all text shows literally."""
 
+import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -8,6 +10,20 @@ import pandas as pd
 from demur.publishing.escaping import escape_html
 
 type Format = str | Callable[[Any], str]
+
+
+def _repeats(index: pd.Index, level: int) -> list[bool]:
+    """Which rows agree with the one above, up to this level of the index."""
+    outer = [labels[: level + 1] for labels in index]
+    return [this == above for above, this in pairwise([None, *outer])]
+
+
+def _cell(text: str, kind: str) -> str:
+    """A figure's interval is set apart, so that a narrow column breaks before it and not in it."""
+    cell = escape_html(text)
+    if kind == "words":
+        return cell
+    return re.sub(r" (\(\S+ to \S+\)|± \S+)$", r' <span class="interval">\1</span>', cell)
 
 
 def table_html(
@@ -34,6 +50,11 @@ def table_html(
     headings = [" ".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.columns]
     stubs = frame.index.nlevels if index else 0
     columns[:0] = [list(map(str, frame.index.get_level_values(level))) for level in range(stubs)]
+    for level in range(stubs - 1):  # An outer label is given once, where its rows begin.
+        columns[level] = [
+            "" if same else label
+            for label, same in zip(columns[level], _repeats(frame.index, level), strict=True)
+        ]
     headings[:0] = [name or "" for name in frame.index.names[:stubs]]
     # Figures line up on the right; words on the left.
     kinds = [
@@ -45,7 +66,7 @@ def table_html(
     def row(cells: Any, heads: int) -> str:
         tags = ["th"] * heads + ["td"] * (len(kinds) - heads)
         return "".join(
-            f'<{tag} class="{kind}">{escape_html(cell)}</{tag}>'
+            f'<{tag} class="{kind}">{_cell(cell, kind)}</{tag}>'
             for tag, kind, cell in zip(tags, kinds, cells, strict=True)
         )
 

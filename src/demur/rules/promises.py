@@ -81,9 +81,10 @@ class MaxMissed:
         """The widest thresholds that the cases certify.
 
         Args:
-            risk, y, groups: risks of cases that the model did not see, their 0/1 outcomes, and
-                optionally their groups, each shaped (rows,). Given several readings of the risks,
+            risk: of cases that the model did not see, shaped (rows,). Given several readings,
                 shaped (readings, rows) with the best first, a case counts at its least favourable.
+            y: their 0/1 outcomes.
+            groups: their groups, if any.
             training: where those cases are a hold-out, the risks of the table's other rows.
         """
         readings, event = risks_and_events(risk, y)
