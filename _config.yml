@@ -48,6 +48,7 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     autodoc_member_order: bysource
     autodoc_typehints: none
+    napoleon_attr_annotations: false
     default_role: literal
     # scikit-learn adds these to every estimator, with links into its own manual.
     autodoc_default_options:

@@ -90,3 +90,10 @@ def test_the_decision_curve_matches_dcurves(cases, held_out):
 def test_risks_that_say_nothing_help_at_no_threshold(cases, held_out):
     y, _ = cases
     assert len(decision_curve(held_out(y, np.full(len(y), y.mean()))).helps()) == 0
+
+
+def test_thirty_clean_non_events_do_not_vouch_for_a_threshold_of_95_per_cent(held_out):
+    y = np.arange(60) % 2
+    helps = decision_curve(held_out(y, np.where(y, 0.99, 0.01))).helps()
+    assert 0.5 in helps
+    assert helps.max() < 0.9  # Up to 6% of cases could be false alarms, at nine finds each.

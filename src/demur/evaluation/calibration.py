@@ -130,5 +130,15 @@ def decision_curve(held: HeldOut, seed: int = 0) -> DecisionCurve:
             [net_benefit(held.y, risk, thresholds, counts) for risk in held.risk], axis=0
         )
 
-    band = bootstrap_band(benefit, len(held.y), held.groups, seed=seed)
+    def widened(found: Estimate, threshold: float) -> Estimate:
+        # No resample holds a false alarm if the cases had none, yet at a high threshold one
+        # outweighs dozens of finds. So allow for as many as their exact interval does.
+        alarms = proportion(
+            np.mean(held.risk >= threshold, axis=0) * (1 - held.y), None, held.groups
+        )
+        cost = (alarms.high - alarms.value) * threshold / (1 - threshold)
+        return Estimate(found.value, min(found.low, found.value - cost), found.high)
+
+    resampled = bootstrap_band(benefit, len(held.y), held.groups, seed=seed)
+    band = list(map(widened, resampled, thresholds))
     return DecisionCurve(thresholds, band, net_benefit(held.y, np.ones(len(held.y)), thresholds))

@@ -70,18 +70,23 @@ def judge(held: HeldOut, auc: Estimate, gain: Estimate, leaks: dict[str, float])
             return Verdict("weak", "This model is better than chance, but weak.", evidence, test)
         headline = "This model tells events from non-events, in cases like those in this table."
         return Verdict("useful", headline, evidence, test)
-    if auc.low > 0.5:
+    if auc.low > 0.5 and auc.value >= WEAK_AUC:
         return Verdict(
             "unproven",
-            "This model ranks cases better than chance, but its risks are unproven.",
+            "This model seems to rank cases better than chance, but its risks are unproven.",
             f"{ranking} {unshown}",
             "Do not quote its risks. Collect more cases, and test again.",
         )
-    hidden = " A real pattern could still hide in so few cases." if auc.high >= WEAK_AUC else ""
+    headline = "This model is useless: on this evidence it cannot be told from guessing."
+    doubt = " A real pattern could still hide in so few cases." if auc.high >= WEAK_AUC else ""
+    # One table of noise in forty has its whole interval above a half, so that alone is not enough.
+    if auc.low > 0.5:
+        headline = "This model is useless: on this evidence its risks add nothing to the average."
+        doubt = " Its slight lead over the coin may be a faint pattern, or luck."
     return Verdict(
         "useless",
-        "This model is useless: on this evidence it cannot be told from guessing.",
-        f"{ranking} {unshown}{hidden}",
+        headline,
+        f"{ranking} {unshown}{doubt}",
         "Do not use this model to decide anything.",
     )
 

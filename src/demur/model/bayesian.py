@@ -52,11 +52,11 @@ class BayesianLogisticRegression(LogisticEstimator):
 
     Attributes
     ----------
-    draws_ : (chain, draw, 1 + features)
-        Intercept first, in the units of ``X``. ``weight_names_`` names the last axis, and
-        ``intercept_`` and ``coef_`` are the means.
-    scale_draws_ : (chain, draw) or None
-        The scale t of ``Shrinkage``.
+    draws_
+        Shaped (chain, draw, 1 + features): intercept first, in the units of ``X``.
+        ``weight_names_`` names the last axis, and ``intercept_`` and ``coef_`` are the means.
+    scale_draws_
+        The scale t of ``Shrinkage``, shaped (chain, draw). Under other priors, None.
     event_
         The one of ``classes_`` whose risk is modelled.
     diagnostics_

@@ -26,8 +26,8 @@ class PointLogisticRegression(LogisticEstimator):
 
     Attributes
     ----------
-    weights_ : (1 + features,)
-        Intercept first, in the units of ``X``; also as ``intercept_`` and ``coef_``.
+    weights_
+        The intercept and then the slopes, in the units of ``X``; also ``intercept_`` and ``coef_``.
     """
 
     def __init__(

@@ -47,7 +47,7 @@ class ReferralClassifier(ClassifierMixin, BaseEstimator):
         The one of ``classes_`` that *positive* means, and whose risk is given.
     rule_, model_, thresholds_
         The rule, the model fitted to the outcome as 0/1, and the thresholds that it decides by.
-    out_of_fold_risk_ : (rows,)
+    out_of_fold_risk_
         Each row's risk under a model that did not see it; NaN outside a hold-out.
     rule_inputs_
         What the rule was given: ``other.thresholds(*rule_inputs_)`` tries another with no refit.

@@ -26,9 +26,10 @@ def verdicts(experiment: Experiment) -> dict[str, str]:
         return "the Bayesian arm leads." if clear else "the Bayesian lead does not appear."
 
     return {
-        "risks": f"{led(passing)} Of the training cases, {passing['bayesian']:.0%} have a "
-        f"Bayesian risk of 0.5 or more (about half in the thesis), {passing['upper']:.0%} an "
-        f"interval that reaches it (most in the thesis), and {passing['map']:.0%} such a MAP risk.",
+        "risks": f"{led(passing)} Of all the trials' training cases, {passing['bayesian']:.0%} "
+        f"have a Bayesian risk of 0.5 or more (about half in the thesis), {passing['upper']:.0%} "
+        f"an interval that reaches it (most in the thesis), and {passing['map']:.0%} such a MAP "
+        "risk.",
         "recall": f"{led(recall)} At a threshold of 0.5, recall is {recall['bayesian']:.0%} "
         f"against {recall['map']:.0%}, where the thesis has {printed['bayesian']:.0%} against "
         f"{printed['map']:.0%}. At 1/11 it is {low['bayesian']:.0%} against {low['map']:.0%}.",
