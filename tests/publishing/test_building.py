@@ -173,9 +173,12 @@ def test_tables_of_one_name_get_a_report_each_under_one_index(run_demur, chapter
     lines = BeautifulSoup((out / "index.html").read_bytes(), "html.parser").select("tbody tr")
     for line, rows in zip(lines, (60, 70), strict=True):
         first_page = out / line.a["href"]
-        auc = json.loads(first_page.with_name("findings.json").read_bytes())["auc"]
+        found = json.loads(first_page.with_name("findings.json").read_bytes())
+        missed = found["per_100"]["events_missed"]
         assert line.a.get_text().startswith("a|<b>")
-        assert f"{auc:.2f} (" in line.get_text()
+        assert f"{found['auc']:.2f} (" in line.get_text()
+        assert "{value:.0f} ({low:.0f} to {high:.0f})".format(**missed) in line.get_text()
+        assert found["cautions"][0] in line.find_parent("article").get_text()
         assert f"Counted {rows} rows." in first_page.read_text(encoding="utf-8")
 
 

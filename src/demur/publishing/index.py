@@ -18,20 +18,26 @@ has its 95% interval in brackets.
 KEY = """\
 AUC is the chance that an event gets a higher risk than a non-event: 0.5 is a coin's, and 1 is
 perfect. It can be compared between tables. Log loss cannot, since it also depends on how common
-the event is. Referred, missed and false alarms are counted per 100 cases, under each table's rule.
+the event is. The last three columns are percentages, under each table's own rule.
 """
+# Counted over all cases, the misses of a rare outcome would round to none.
+SHARES = {
+    "referred": "Cases referred",
+    "events_missed": "Events missed",
+    "non_events_flagged": "Non-events flagged",
+}
 
 
 def build_index(findings: Mapping[str, Mapping[str, Any]], folder: Path) -> None:
     """Write ``index.html``, given the findings of the report in each of ``folder``'s subfolders."""
     rows = [_row(name, found) for name, found in findings.items()]
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    verdicts = [
-        f"## {_link(name, found)}\n\n"
-        + fill("The event is {target} = {event}. {headline}", **found)
-        for name, found in findings.items()
+    lines = [
+        list(rows[0]),
+        ["---", *["---:"] * (len(rows[0]) - 1)],
+        *(row.values() for row in rows),
     ]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    verdicts = [_verdict(name, found) for name, found in findings.items()]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch)
         page = "\n\n".join([INTRODUCTION, table, KEY, *verdicts])
@@ -44,17 +50,20 @@ def _link(name: str, found: Mapping[str, Any]) -> str:
     return f'<a href="{html.escape(name)}/index.html">{fill("{title}", **found)}</a>'
 
 
+def _verdict(name: str, found: Mapping[str, Any]) -> str:
+    event = fill("The event is {target:name} = {event}, in {events:,} of {rows:,} cases.", **found)
+    cautions = "".join(fill("\n- {caution}", caution=caution) for caution in found["cautions"])
+    return f"## {_link(name, found)}\n\n{event} {fill('**{headline}**', **found)}\n{cautions}"
+
+
 def _row(name: str, found: Mapping[str, Any]) -> dict[str, str]:
     def estimate(digits: int, value: float | None, low: float, high: float) -> str:
-        return (
-            "–"
-            if None in (value, low, high)
-            else f"{value:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
-        )
+        if None in (value, low, high):
+            return "–"
+        interval = f"({low:.{digits}f} to {high:.{digits}f})"
+        return f'{value:.{digits}f} <br><span class="interval">{interval}</span>'
 
-    row = {"Table": _link(name, found), "Rows (events)": fill("{rows:,} ({events:,})", **found)}
+    row = {"Table": _link(name, found)}
     for heading, key in (("AUC", "auc"), ("Log loss", "log_loss")):
         row[heading] = estimate(2, found[key], *found["intervals"][key])
-    for key in ("referred", "missed", "false_alarms"):
-        row[key.replace("_", " ").capitalize()] = estimate(0, **found["per_100"][key])
-    return row
+    return row | {heading: estimate(0, **found["per_100"][key]) for key, heading in SHARES.items()}
