@@ -6,6 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from demur import BayesianLogisticRegression
 from demur.errors import ConvergenceError
+from demur.priors import Normal, Shrinkage
 from demur.samplers import pymc_samplers
 from demur.samplers.convergence import checked, diagnose
 from demur.samplers.hmc import sampler as hmc
@@ -91,3 +92,13 @@ def test_a_fixed_length_that_is_too_short_warns(table):
     with pytest.warns(ConvergenceWarning):
         model = BayesianLogisticRegression(draws=8, random_state=0).fit(*table)
     assert model.draws_.shape == (32, 8, 3)
+
+
+@pytest.mark.parametrize("prior", [Normal(10), Shrinkage()], ids=["walls", "walls at large t"])
+def test_a_wide_separated_table_seldom_needs_a_second_run(prior):
+    rng = np.random.default_rng(0)
+    X = np.exp(rng.normal(size=(120, 8)) @ rng.normal(size=(8, 140)) / 3)
+    X += rng.normal(size=X.shape) / 2
+    y = np.log(X[:, :5].clip(0.1)).sum(axis=1) + rng.logistic(size=120) / 2 > 0
+    fits = [BayesianLogisticRegression(prior, random_state=seed).fit(X, y) for seed in range(4)]
+    assert sum(fit.diagnostics_.details["thinning"] for fit in fits) <= 6

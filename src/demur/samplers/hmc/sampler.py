@@ -15,6 +15,7 @@ DRAWS = 128
 FIRST_TRAJECTORY = Trajectory(np.pi / 2, 2.5)
 # Each round of the warm-up: its sweeps, and the most steps a sweep with which it may be the last.
 WARM_UP = ((8, 2.5), (16, 5.0), (32, 10.0), (64, np.inf))
+MOST_WARM_UP_STEPS = 10  # Poor coordinates need short steps, and short sweeps mend them as well.
 THINNINGS = (1, 2, 4, 8, 16, 32)
 
 
@@ -50,8 +51,9 @@ def _warm_up(
         # The funnel's shape matters only where t is loosely held, or the going is already hard.
         loose = coordinates.log_scale_spread > 0.4
         reshape = loose or trajectory.steps > FIRST_TRAJECTORY.steps
-        run = run_chains(coordinates, trajectory, run.positions[-1], sweeps, rng)
-        coordinates, trajectory, run = _learn(coordinates, trajectory, run, reshape)
+        used = trajectory.cut_to(MOST_WARM_UP_STEPS)
+        run = run_chains(coordinates, used, run.positions[-1], sweeps, rng)
+        coordinates, trajectory, run = _learn(coordinates, used, run, reshape)
         if reshape:
             coordinates = coordinates.resketched(run.positions, TOLERANCE)
         if trajectory.steps <= enough and run.acceptance > 0.6 and (number or not loose):
@@ -65,4 +67,4 @@ def _learn(
     if reshape and coordinates.funnel.shrunk:
         coordinates, run = reshape_funnel(coordinates, run)
     coordinates, run = whiten(coordinates, run)
-    return coordinates, next_trajectory(used, run), run
+    return coordinates, next_trajectory(coordinates, used, run), run

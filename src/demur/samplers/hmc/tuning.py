@@ -11,9 +11,12 @@ from demur.samplers.hmc.coordinates import Coordinates
 from demur.samplers.hmc.kernel import Frame, potential, unfold
 
 ANGLE = 0.6 * np.pi  # A quarter turn forgets a normal draw; the rest makes up for rejections.
+# A wide axis wants a longer turn, but nearer a half turn the others only change their sign.
+LONGEST_ANGLE = 0.75 * np.pi
 OVERHEAD = 2  # What a sweep costs besides its steps, in steps.
 # Never one step: so long a step resonates with the posterior's skew, and is worse than no kick.
 STEP_CHOICES = np.geomspace(2, 48, 36)
+ACCEPTANCE_AT_LARGE_T = 0.8  # Of the tenth of the sweeps that start from the largest t.
 STRETCHES = np.array([0, 0.15, 0.35, 0.6, 0.8, 1])
 
 
@@ -83,16 +86,31 @@ def _straighten(deltas: Floats) -> tuple[tuple[float, float, float], Floats]:
     return (middle, width, lean), middle + u
 
 
-def next_trajectory(used: Trajectory, run: Run) -> Trajectory:
-    """Turn far enough for the widest axis, in the number of steps that gives most per gradient.
+def next_trajectory(coordinates: Coordinates, used: Trajectory, run: Run) -> Trajectory:
+    """Turn further if an axis is wide, in the number of steps that gives most per gradient.
 
-    The error in energy is about normal, with a spread that goes as the square of the step. With
-    acceptance a, a sweep would be worth a / (2 - a) independent draws; another factor of a allows
-    for rejections gathering in the tails, where draws are scarcest.
+    With acceptance a, a sweep would be worth a / (2 - a) independent draws; another factor of a
+    allows for rejections gathering in the tails, where draws are scarcest.
     """
-    width = run.positions.std(axis=(0, 1))
-    angle = ANGLE * float(np.clip(width.max() / (1 + 2 / np.sqrt(run.rises.size)), 1, 4))
-    error = -ndtri(np.clip(run.acceptance, 0.02, 0.999) / 2)
-    acceptance = 2 * ndtr(-error * (angle / STEP_CHOICES * used.steps / used.angle) ** 2)
+    width = run.positions.std(axis=(0, 1)).max() / (1 + 2 / np.sqrt(run.rises.size))
+    angle = float(np.clip(ANGLE * width, ANGLE, LONGEST_ANGLE))
+    acceptance = _foreseen(used, run.acceptance, angle)
     worth = acceptance**2 / (2 - acceptance) / (STEP_CHOICES + OVERHEAD)
-    return Trajectory(angle, float(STEP_CHOICES[worth.argmax()]))
+    best = worth.argmax()
+    if coordinates.funnel.shrunk and len(run.rises) >= 16:
+        # The larger t is, the steeper the walls of a separated table, and chains stick there.
+        heights = run.positions[:-1] @ coordinates.frame.axes[:, -1]
+        highest = heights >= np.sort(heights, axis=None)[-heights.size // 10]
+        kept = np.exp(-run.rises[1:][highest].clip(0)).mean()
+        too_coarse = _foreseen(used, kept, angle)[:-1] < ACCEPTANCE_AT_LARGE_T
+        best = max(best, too_coarse.sum())
+    return Trajectory(angle, float(STEP_CHOICES[best]))
+
+
+def _foreseen(used: Trajectory, acceptance: float, angle: float) -> Floats:
+    """What ``acceptance`` would become, if ``angle`` were turned in each of `STEP_CHOICES`.
+
+    The error in energy is about normal, with a spread that goes as the square of the step.
+    """
+    error = -ndtri(np.clip(acceptance, 0.02, 0.999) / 2)
+    return 2 * ndtr(-error * (angle / STEP_CHOICES * used.steps / used.angle) ** 2)
