@@ -14,7 +14,8 @@ from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
 from demur.errors import DemurError
-from demur.plots.theme import figure, label
+from demur.plots.labels import label, labels
+from demur.plots.theme import figure
 from demur.publishing import page
 from demur.publishing.escaping import fill
 
@@ -74,6 +75,18 @@ def test_a_name_in_a_legend_is_drawn_as_typed(name):
 
 def test_a_long_label_keeps_both_ends():
     assert label("systolic pressure at admission = high", width=15) == "systoli… = high"
+
+
+def test_long_names_with_the_same_ends_show_where_they_differ():
+    names = [
+        f"Serum level of circulating marker {marker} at follow-up visit {visit}, measured in ng/mL"
+        for marker in (1, 11, 111, 2)
+        for visit in (1, 2)
+    ]
+    shown = labels([*names, "age"])
+    assert len(set(shown)) == 9
+    assert max(map(len, shown)) <= 28
+    assert labels(names[::2])[2] == "Serum…ting marker 111 at fo…"
 
 
 def test_numbers_stay_bare_and_lists_become_words():

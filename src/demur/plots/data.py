@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from demur.arrays import Integers
-from demur.plots.theme import COLOURS, PALE, figure, in_percent, label
+from demur.plots.labels import labels
+from demur.plots.theme import COLOURS, PALE, figure, in_percent
 
 
 def gaps(gap: pd.Series, chance: float) -> Figure:
@@ -17,7 +18,7 @@ def gaps(gap: pd.Series, chance: float) -> Figure:
     for side, name in ((gap > 0, "event"), (gap <= 0, "non-event")):
         if side.any():
             axes.barh(places[side], gap[side], 0.6, color=COLOURS[name], label=f"Higher in {name}s")
-    axes.set_yticks(places, [label(name) for name in gap.index])
+    axes.set_yticks(places, labels(gap.index))
     axes.set(ylim=(len(gap) - 0.4, -0.6), xlabel="Gap between the means (standard deviations)")
     axes.grid(axis="y", visible=False)
     canvas.legend(loc="outside upper center", ncols=3)
@@ -27,8 +28,8 @@ def gaps(gap: pd.Series, chance: float) -> Figure:
 def overlap(features: pd.DataFrame, y: Integers) -> Figure:
     """For each of up to three features, its histogram among events and among non-events."""
     canvas, panels = figure(columns=features.shape[1], height=3, squeeze=False)
-    for axes, (name, column) in zip(panels[0], features.items(), strict=True):
-        values = column.to_numpy()
+    names = labels(features.columns, 22)
+    for axes, name, values in zip(panels[0], names, features.to_numpy().T, strict=True):
         # The tails are folded in, so that no one person's extreme value can be read off.
         low, high = np.quantile(values, [0.025, 0.975])
         if low == high:
@@ -40,7 +41,7 @@ def overlap(features: pd.DataFrame, y: Integers) -> Figure:
             shares, colour = counts / counts.sum(), COLOURS[kind]
             axes.stairs(shares, edges, fill=True, color=colour, alpha=0.25)
             axes.stairs(shares, edges, color=colour, linewidth=1.8, label=f"{kind.capitalize()}s")
-        axes.set_xlabel(label(name, 22))
+        axes.set_xlabel(name)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=bool(whole)))
         in_percent(axes.yaxis)
     panels[0, 0].set_ylabel("Share of the class")

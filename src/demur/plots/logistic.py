@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from demur.arrays import Floats, Integers
-from demur.plots.theme import COLOURS, GREEN, INK, SKY, figure, in_percent, in_plain_numbers, label
+from demur.plots.labels import labels
+from demur.plots.theme import COLOURS, GREEN, INK, SKY, figure, in_percent, in_plain_numbers
 
 FARTHEST = np.log(1e4)  # An interval that goes beyond ten thousand ends in an arrow.
 
@@ -71,7 +72,7 @@ def plot_odds_ratios(effects: pd.DataFrame) -> Figure:
         cut = np.flatnonzero(effects[end].abs() > FARTHEST)
         axes.plot(ratios[end].iloc[cut], cut, arrow, color=COLOURS["posterior"])
     axes.axvline(1, color=COLOURS["guide"], linewidth=1)
-    axes.set_yticks(places, map(label, effects.index))
+    axes.set_yticks(places, labels(effects.index))
     least, most = min(ratios["low"].min() / 1.2, 0.45), max(ratios["high"].max() * 1.2, 2.2)
     axes.set(xscale="log", xlim=(least, most), ylim=(len(effects) - 0.5, -0.5))
     axes.set_xlabel("Odds ratio for one step (log scale)")

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from demur.arrays import Floats
+from demur.plots.labels import label, labels
 from demur.plots.theme import (
     COLOURS,
     GREEN,
@@ -16,7 +17,6 @@ from demur.plots.theme import (
     figure,
     in_percent,
     in_plain_numbers,
-    label,
 )
 from demur.priors import SCALE_DF
 
@@ -113,7 +113,7 @@ def plot_sensitivity(weights: Mapping[str, pd.DataFrame], colours: Sequence[str]
         axes.hlines(places, rows["low"], rows["high"], color=COLOURS[key])
         axes.plot(rows["median"], places, marker, color=COLOURS[key], markersize=4.5, label=name)
     axes.axvline(0, color=COLOURS["guide"], linewidth=1)
-    axes.set_yticks(range(len(names)), map(label, names))
+    axes.set_yticks(range(len(names)), labels(names))
     axes.set(xlabel=f"Weight ({PER_SD})", ylim=(len(names) - 0.5, -0.5))
     canvas.legend(loc="outside upper center", ncols=4)
     return canvas

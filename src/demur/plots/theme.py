@@ -9,8 +9,6 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from demur.words import one_line, spoken
-
 # Okabe and Ito's colours, and three of Paul Tol's, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
     "#0072b2",
@@ -142,16 +140,3 @@ def in_plain_numbers(*axes: Axis) -> None:
     for axis in axes:
         axis.set_major_formatter("{x:,g}")
         axis.set_minor_formatter("")
-
-
-def label(text: object, width: int = 28) -> str:
-    """A user's text, cut in the middle to ``width`` characters, for matplotlib to draw as is.
-
-    The end is kept because that is where the levels of one column differ.
-    """
-    line = one_line(spoken(text))
-    if len(line) > width:
-        tail = (width - 1) // 2
-        line = f"{line[: width - 1 - tail]}…{line[len(line) - tail :]}"
-    # A legend skips labels that start with an underscore; a zero-width space hides it.
-    return ("\u200b" if line.startswith("_") else "") + line.replace("$", r"\$")
