@@ -77,12 +77,13 @@ def judge(held: HeldOut, auc: Estimate, gain: Estimate, leaks: dict[str, float])
             f"{ranking} {unshown}",
             "Do not quote its risks. Collect more cases, and test again.",
         )
-    headline = "This model is useless: on this evidence it cannot be told from guessing."
-    doubt = " A real pattern could still hide in so few cases." if auc.high >= WEAK_AUC else ""
     # One table of noise in forty has its whole interval above a half, so that alone is not enough.
     if auc.low > 0.5:
         headline = "This model is useless: on this evidence its risks add nothing to the average."
         doubt = " Its slight lead over the coin may be a faint pattern, or luck."
+    else:
+        headline = "This model is useless: on this evidence it cannot be told from guessing."
+        doubt = " A real pattern could still hide in so few cases." if auc.high >= WEAK_AUC else ""
     return Verdict(
         "useless",
         headline,

@@ -30,9 +30,14 @@ class Run:
     rises: Floats
 
     @property
+    def chances(self) -> Floats:
+        """The chance that each sweep had of being kept: (sweep, chain)."""
+        return np.exp(-self.rises.clip(0))
+
+    @property
     def acceptance(self) -> float:
-        """The mean chance that a sweep was kept."""
-        return float(np.exp(-self.rises.clip(0)).mean())
+        """The mean of those chances."""
+        return float(self.chances.mean())
 
     def without_first(self, sweeps: int) -> "Run":
         """The run from that sweep on."""

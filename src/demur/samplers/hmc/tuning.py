@@ -101,7 +101,7 @@ def next_trajectory(coordinates: Coordinates, used: Trajectory, run: Run) -> Tra
         # The larger t is, the steeper the walls of a separated table, and chains stick there.
         heights = run.positions[:-1] @ coordinates.frame.axes[:, -1]
         highest = heights >= np.sort(heights, axis=None)[-heights.size // 10]
-        kept = np.exp(-run.rises[1:][highest].clip(0)).mean()
+        kept = run.chances[1:][highest].mean()
         too_coarse = _foreseen(used, kept, angle)[:-1] < ACCEPTANCE_AT_LARGE_T
         best = max(best, too_coarse.sum())
     return Trajectory(angle, float(STEP_CHOICES[best]))
