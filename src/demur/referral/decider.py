@@ -31,7 +31,7 @@ class Decider:
         grouped: whether the promise counts each group of rows once.
         prevalence: the population's share of events, if the rows were sampled by outcome.
         parent: the SHA-256 of the model file that this one was updated from.
-        agreement: the constants of the exports' equation, and how closely it followed the risks.
+        agreement: the exports' equation, and how closely it followed the risks.
         id_columns: the names of the columns that `demur predict` copies to its output.
         widths: if the training file had no header, the numbers of columns that a new one may have.
     """
@@ -49,7 +49,7 @@ class Decider:
     grouped: bool = False
     prevalence: float | None = None
     parent: str | None = None
-    agreement: dict[str, float] = field(default_factory=dict)
+    agreement: dict[str, Any] = field(default_factory=dict)
     id_columns: tuple[str, ...] = ()
     widths: tuple[int, ...] = ()
 

@@ -62,7 +62,7 @@ def test_with_no_band_between_the_decisions_none_is_reversed(ruled_by, new_cases
     found = in_sqlite(query(Description(decider)), new_cases)["decision"]
     expected = decider.decide(new_cases)["decision"]
     assert set(found[found != expected]) <= {"refer"}
-    assert np.mean(found == expected) > 0.95
+    assert np.mean(found == expected) >= 0.98
 
 
 def test_it_keeps_up_where_the_classes_are_all_but_separated():

@@ -19,32 +19,37 @@ def rows(table):
     return [[cell.text for cell in row(["th", "td"])] for row in table("tr")]
 
 
+def look_up(table, value):
+    body = {label: [float(c.split()[0]) for c in cells] for label, *cells in rows(table)[1:]}
+    if value in body:
+        return np.array(body[value])
+    body.pop("(blank)", None)
+    points, entries = np.array([*body], float), np.transpose([*body.values()])
+    return np.array([np.interp(float(value), points, each) for each in entries])
+
+
 @pytest.mark.parametrize("old", [False, True])
 def test_the_worked_case_follows_from_the_text_alone(decider, version_1, old):
     decider = version_1[0] if old else decider
     page = rendered(decider)
-    tables = {heading.text: rows(heading.find_next("table")) for heading in page("h3")}
-    case = {name: value for name, value, *_ in rows(page("table")[-1])[1:]}
-    total, doubt, scores = float(re.search(r"The intercept is (\S+)", page.text)[1]), 0, {}
-    for name, value in case.items():
-        headings, *body = (row for row in tables[name] if row[0] != "(blank)")
-        labels = [row[0] for row in body]
-        for at, heading in enumerate(headings[1:], 1):
-            entries = [float(row[at].split()[0]) for row in body]
-            if value in labels:
-                entry = entries[labels.index(value)]
-            else:
-                entry = np.interp(float(value), np.array(labels, float), entries)
-            if heading == "effect":
-                total += entry
-            elif heading == "doubt":
-                doubt += entry**2
-            else:
-                scores[heading] = scores.get(heading, 1) * entry
-    total += sum(scores.values())
-    assert old or len(scores) >= 4
-    a, b, c = map(float, re.search(r"sqrt\((\S+) \+ (\S+) \* D \+ (\S+) \*", page.text).groups())
-    risk = 1 / (1 + np.exp(-total / np.sqrt(a + b * doubt + c * total**2)))
+    case = {name: value for name, value, *_ in rows(page("table")[-1])[1:] if value}
+    found = []
+    for heading in page("h3"):
+        table = heading.find_next("table")
+        if heading.text == "The intercept":
+            found.append(look_up(table, "every case"))
+        elif heading.text in case:
+            found.append(look_up(table, case[heading.text]))
+        else:
+            pair = table, table.find_next("table")
+            entries, score = (look_up(each, case[each.th.text]) for each in pair)
+            found.append(entries * score)
+    effects, doubts, *overlaps = np.transpose(found)
+    assert old or (len(found) >= len(case) + 5 and overlaps)
+    names = {"L": effects.sum(), "D": doubts @ doubts, "exp": np.exp, "sqrt": np.sqrt}
+    names |= {f"O{number}": each.sum() for number, each in enumerate(overlaps, 1)}
+    exec(page.code.text.replace("^", "**"), names)
+    risk = names["risk"]
     low, high = (
         float(re.search(rf"risk is {s} ([\d.]+)\n", page.text)[1]) for s in ("below", "above")
     )
@@ -52,13 +57,13 @@ def test_the_worked_case_follows_from_the_text_alone(decider, version_1, old):
     assert risk == pytest.approx(float(stated[1]), abs=1e-4)
     assert stated[2] == ("negative" if risk < low else "positive" if risk > high else "refer")
     predicted = decider.decide(pd.DataFrame([case])).iloc[0]
-    assert risk == pytest.approx(predicted["risk"], abs=0.01)
+    assert risk == pytest.approx(predicted["risk"], abs=0.005)
     assert stated[2] == predicted["decision"]
 
 
 def test_names_stay_text_and_the_promise_and_agreement_are_stated(decider):
     page = rendered(decider)
-    assert [heading.text for heading in page("h3")] == decider.encoder.needed_
+    assert [heading.text for heading in page("h3")][1:9] == decider.encoder.needed_
     assert not page(["script", "img", "b", "a"])
     assert {"O'Neil\\", "<b>Étage</b>", "a*"} <= {cell.text for cell in page("td")}
     assert decider.promise in page.text
@@ -67,7 +72,7 @@ def test_names_stay_text_and_the_promise_and_agreement_are_stated(decider):
 
 def test_the_intervals_are_those_of_the_model(decider):
     name = decider.encoder.needed_[0]
-    table = {row[0]: row[1] for row in rows(rendered(decider).find("h3").find_next("table"))}
+    table = {row[0]: row[1] for row in rows(rendered(decider)("h3")[1].find_next("table"))}
     effect = decider.model.effect(name).iloc[0]
     found = map(float, re.findall(r"-?[\d.]+", table[effect.name]))
     assert list(found) == pytest.approx(list(effect[["mean", "low", "high"]]), abs=0.006)

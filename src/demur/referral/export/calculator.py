@@ -19,7 +19,7 @@ def _column(column: Column) -> dict[str, Any]:
     return {
         "name": column.name,
         "isNumber": column.is_number,
-        "points": column.table.points.tolist(),
+        "points": column.points.tolist(),
         "typical": code.typical,
         "valid": column.valid,
         "declared": [end if isfinite(end) else None for end in reading.range],

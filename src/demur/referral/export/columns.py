@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from demur.referral.export.effects import Table
-from demur.tables.codes import POOLED, LevelCode, NumberCode
+from demur.referral.export.effects import points_of
+from demur.tables.codes import POOLED, Code, LevelCode, NumberCode
 from demur.tables.numbers import NOT_MEASURED, is_number
 from demur.tables.spelling import NO, YES, key
 
@@ -20,13 +20,13 @@ def figure(value: float) -> str:
 
 
 class Column:
-    """A column's ``table``, with the words and the limits that go with it."""
+    """The ``points`` at which a column's tables have rows, with its words and its limits."""
 
     never_blank = "is blank, and never was in training"
 
-    def __init__(self, table: Table) -> None:
-        self.table, self.code = table, table.code
-        self.name, self.reading = table.code.name, table.code.reading
+    def __init__(self, code: Code) -> None:
+        self.code, self.points = code, points_of(code)
+        self.name, self.reading = code.name, code.reading
 
     @property
     def is_number(self) -> bool:
@@ -35,8 +35,8 @@ class Column:
 
     @property
     def labels(self) -> list[str]:
-        """The table's points, in words."""
-        return list(map(self.label, self.table.points))
+        """The points, in words."""
+        return list(map(self.label, self.points))
 
     def label(self, value: float) -> str:
         """A number or a level's position, as a cell would have it."""

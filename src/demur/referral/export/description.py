@@ -11,7 +11,7 @@ from demur.referral.export.columns import Column
 from demur.referral.export.effects import Effects
 from demur.referral.export.equation import Equation, made_up_cases, measure_equation
 from demur.rules.thresholds import REFER
-from demur.tables.codes import POOLED
+from demur.tables.codes import POOLED, Code
 from demur.tables.spelling import key
 
 RESULTS = ("risk", "decision", "reason")
@@ -22,15 +22,29 @@ class Description:
 
     def __init__(self, decider: Decider) -> None:
         self.decider, self.thresholds, self.version = decider, decider.thresholds, __version__
-        self.effects = Effects.of(decider.model)
-        self.columns = [Column(table) for table in self.effects.tables]
+        self.columns = list(map(Column, decider.encoder.codes_))
+
+    @cached_property
+    def _measured(self) -> dict[str, Any]:
+        """As in the fit, or else now."""
+        model = self.decider.model
+        return self.decider.agreement or measure_equation(
+            model, self.thresholds, made_up_cases(model)
+        )
+
+    @cached_property
+    def effects(self) -> Effects:
+        """The tables that a case is looked up in."""
+        return Effects.of(self.decider.model).with_overlaps(self._measured)
 
     @cached_property
     def equation(self) -> Equation:
-        """The one that was measured in the fit, or else one that is measured now."""
-        model, thresholds = self.decider.model, self.decider.thresholds
-        stored = self.decider.agreement or measure_equation(model, thresholds, made_up_cases(model))
-        return Equation.from_dict(stored)
+        """From the tables' totals to a risk and a decision."""
+        return Equation.from_dict(self._measured)
+
+    def place(self, code: Code) -> int:
+        """A column's position among `columns`."""
+        return self.decider.encoder.needed_.index(code.name)
 
     @property
     def reasons(self) -> dict[str, str]:

@@ -1,16 +1,15 @@
 """A fitted model as one short table for each column, which any language can look a case up in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
-from typing import Self
+from itertools import accumulate, pairwise
+from typing import Any, Self
 
 import numpy as np
 
 from demur.arrays import Floats
 from demur.design.term import Term
 from demur.model.fitted import FittedModel
-from demur.model.risk import interval
 from demur.tables.codes import Code, Coded, CodedRows, NumberCode
 
 DECIMALS = 4
@@ -31,119 +30,163 @@ def factors_of(term: Term) -> list[Floats]:
     return term.factors(CodedRows(grids, rows=0))
 
 
-@dataclass(frozen=True, eq=False)
-class Entries:
-    """One column of a table: a ``basis`` (points + 1, k), times draws of ``weights`` (draws, k)."""
-
-    basis: Floats
-    weights: Floats
-
-    @classmethod
-    def exactly(cls, values: Floats) -> Self:
-        """Entries about which there is no doubt."""
-        return cls(values[:, None], np.ones((1, 1)))
-
-    @cached_property
-    def mean(self) -> Floats:
-        """The posterior mean at each point, and last at a blank."""
-        return (self.basis @ self.weights.mean(axis=0)).round(DECIMALS) + 0.0
-
-    def interval(self) -> tuple[Floats, Floats]:
-        """The ends of each entry's 95% credible interval."""
-        return interval(self.basis @ self.weights.T, 0.95, "equal-tailed")
+def _look_up(code: Code, values: Floats, cases: CodedRows) -> Floats:
+    """``values`` (points + 1, k) at each case: straight between points, and level past them."""
+    coded, points = cases[code.name], points_of(code)
+    found = np.reshape(
+        [np.interp(coded.values, points, column) for column in values[:-1].T], (-1, len(cases))
+    )
+    return np.where(coded.blank[:, None], values[-1], found.T)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """What one column brings. Entries are straight between ``points``, and level past them.
+    """What a column adds: a ``basis`` (points + 1, k), times draws of ``weights`` (draws, k).
 
     Attributes:
-        effect: what it adds to the log-odds of a typical case.
-        doubt: the posterior standard deviation of that, measured from an average case.
-        scores: its half of each joint effect, by that effect's number.
+        average: the basis of an average case, from which the doubts are measured.
+        partner: in a joint effect, the other column and its *scores*, which multiply the entries.
     """
 
     code: Code
-    effect: Entries
-    doubt: Entries
-    scores: dict[int, Entries] = field(default_factory=dict)
+    basis: Floats
+    weights: Floats
+    average: Floats
+    partner: tuple[Code, Floats] | None = None
 
     @cached_property
-    def points(self) -> Floats:
-        """Where the entries stand."""
-        return points_of(self.code)
+    def covariance(self) -> Floats:
+        """Of the weights."""
+        departures = self.weights - self.weights.mean(axis=0)
+        return departures.T @ departures / len(departures)
+
+    def entries(self, overlaps: Floats) -> Floats:
+        """At each point, and last at a blank: the effect, its doubt and each overlap."""
+        centred = self.basis - self.average
+        doubt = np.sqrt(np.vecdot(centred @ self.covariance, centred).clip(0))
+        whole = [self.basis @ self.weights.mean(axis=0), doubt, centred @ overlaps]
+        return np.column_stack(whole).round(DECIMALS) + 0.0
+
+    def at(self, values: Floats, cases: CodedRows) -> Floats:
+        """Each case's row of ``values`` (points + 1, m), times any score: (rows, m)."""
+        found = _look_up(self.code, values, cases)
+        if self.partner is None:
+            return found
+        return found * _look_up(self.partner[0], self.partner[1][:, None], cases)
 
     @property
-    def entries(self) -> dict[str, Entries]:
-        """All of them, by their headings."""
-        scores = {f"score {number}": entries for number, entries in self.scores.items()}
-        return {"effect": self.effect, "doubt": self.doubt} | scores
-
-    def at(self, entries: Entries, cases: CodedRows) -> Floats:
-        """Each case's entry: (rows,)."""
-        coded, values = cases[self.code.name], entries.mean
-        return np.where(coded.blank, values[-1], np.interp(coded.values, self.points, values[:-1]))
+    def name(self) -> str:
+        """The column's, or the pair's."""
+        return self.code.name + ("" if self.partner is None else f" × {self.partner[0].name}")
 
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """The mean log-odds are the ``intercept``, plus each table's effect, plus for each of
-    ``products`` its two tables' scores of that number multiplied together."""
+    """A case's mean log-odds are the sum of its *effects*. Their variance is the sum of its
+    squared *doubts*, if the columns' errors are independent; each *overlap* mends a way in which
+    they are not. Its entries are summed, and the square is added or taken off, as its sign says.
 
-    intercept: Entries
+    Attributes:
+        intercept: its draws, which are the log-odds of a typical case.
+        tables: each column's, and then those of joint effects.
+        overlaps: shaped (weights, overlaps), for the intercept's weight and then the tables'.
+    """
+
+    intercept: Floats
     tables: list[Table]
-    products: dict[int, tuple[Table, Table]]
+    overlaps: Floats
+    signs: Floats
 
     @classmethod
     def of(cls, model: FittedModel) -> Self:
-        """The tables of a model whose terms have one column, or two."""
+        """The tables of a model whose terms have one column, or two; with no overlaps."""
         design, draws = model.design, model.draws
-        intercept, tables, products, numbers = draws[:, 0].copy(), {}, {}, count(1)
+        intercept, tables = draws[:, 0].copy(), []
         for code in design.encoder.codes_:
-            terms, size = design.effects.get((code.name,), []), len(points_of(code)) + 1
-            basis = np.hstack([np.empty((size, 0)), *(factors_of(term)[0] for term, _ in terms)])
+            terms, points = design.effects.get((code.name,), []), points_of(code)
+            parts = (factors_of(term)[0] for term, _ in terms)
+            basis = np.hstack([np.empty((len(points) + 1, 0)), *parts])
             weights = np.hstack([draws[:, :0], *(draws[:, own] for _, own in terms)])
             typical = np.array([t for term, _ in terms for t in term.basis(model.typical_case)[0]])
             intercept += weights @ typical
-            effect = Entries(basis - typical, weights)
-            tables[code.name] = Table(code, effect, _doubt(code, effect))
+            basis, average = basis - typical, 0 * typical
+            if code.counts:
+                average = code.grid_shares @ basis[[*points.searchsorted(code.points), -1]]
+            tables.append(Table(code, basis, weights, average))
         for term, own in zip(design.terms, design.slices, strict=True):
             if len(term.codes) > 1:
-                first, second = (tables[name] for name in term.columns)
-                for halves in _halves(factors_of(term), draws[:, own]):
-                    products[number := next(numbers)] = first, second
-                    first.scores[number], second.scores[number] = halves
-        return cls(Entries(np.ones((1, 1)), intercept[:, None]), list(tables.values()), products)
+                tables += _joint_tables(term, draws[:, own])
+        size = 1 + sum(len(table.average) for table in tables)
+        return cls(intercept, tables, np.empty((size, 0)), np.empty(0))
+
+    def with_overlaps(self, stored: dict[str, Any]) -> Self:
+        """With the ``overlaps`` and ``signs`` that a model file holds."""
+        overlaps = np.reshape(stored["overlaps"], (len(stored["signs"]), len(self.overlaps))).T
+        return replace(self, overlaps=overlaps, signs=np.array(stored["signs"]))
+
+    def find_overlaps(self, cases: CodedRows, importance: Floats) -> tuple[Floats, Floats]:
+        """All the overlaps, largest first, and their signs: the eigenvectors of the covariances
+        between tables, as these cases see them."""
+        bases = [table.at(table.basis - table.average, cases) for table in self.tables]
+        shares = importance[:, None] / importance.sum()
+        seen = np.linalg.qr(np.sqrt(shares) * np.hstack([shares**0, *bases]), mode="r").T
+        weights = np.column_stack([self._average, *(table.weights for table in self.tables)])
+        weights -= weights.mean(axis=0)
+        between = np.linalg.multi_dot([weights.T / len(weights), weights, seen])
+        between[0] -= self._average.var() * seen[0]
+        for table, own in zip(self.tables, self._slices, strict=True):
+            between[own] -= table.covariance @ seen[own]
+        sizes, axes = np.linalg.eigh(seen.T @ between)
+        kept = np.argsort(-np.abs(sizes))[: np.sum(np.abs(sizes) > 1e-9)]
+        overlaps = between @ axes[:, kept] / np.sqrt(np.abs(sizes[kept]))
+        return overlaps.T, np.sign(sizes[kept])
+
+    @cached_property
+    def _average(self) -> Floats:
+        return self.intercept + sum(table.weights @ table.average for table in self.tables)
+
+    @cached_property
+    def _slices(self) -> list[slice]:
+        edges = accumulate((len(table.average) for table in self.tables), initial=1)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
+
+    @property
+    def headings(self) -> list[str]:
+        """Of each table's entries."""
+        return ["effect", "doubt", *(f"overlap {n + 1}" for n in range(len(self.signs)))]
+
+    @cached_property
+    def start(self) -> Floats:
+        """The intercept's entries, which every case has."""
+        whole = [self.intercept.mean(), self._average.std(), *self.overlaps[0]]
+        return np.round(whole, DECIMALS) + 0.0
+
+    @cached_property
+    def entries(self) -> dict[Table, Floats]:
+        """Each table's: (points + 1, headings)."""
+        pairs = zip(self.tables, self._slices, strict=True)
+        return {table: table.entries(self.overlaps[own]) for table, own in pairs}
+
+    def sums(self, cases: CodedRows) -> Floats:
+        """The sum under each heading, the doubts being squared first: (rows, headings)."""
+        powers = np.where(np.array(self.headings) == "doubt", 2, 1)
+        each = (table.at(entries, cases) ** powers for table, entries in self.entries.items())
+        return sum(each, start=self.start**powers)
 
     def totals(self, cases: CodedRows) -> tuple[Floats, Floats]:
-        """Each case's mean log-odds, and the sum of its squared doubts."""
-        log_odds, doubt = np.full(len(cases), self.intercept.mean[0]), np.zeros(len(cases))
-        for table in self.tables:
-            log_odds += table.at(table.effect, cases)
-            doubt += table.at(table.doubt, cases) ** 2
-        for number, pair in self.products.items():
-            log_odds += np.prod([table.at(table.scores[number], cases) for table in pair], axis=0)
-        return log_odds, doubt
+        """Each case's mean log-odds, and their variance."""
+        sums = self.sums(cases)
+        return sums[:, 0], np.abs(sums[:, 1] + sums[:, 2:] ** 2 @ self.signs)
 
 
-def _doubt(code: Code, effect: Entries) -> Entries:
-    basis = effect.basis
-    if code.counts:
-        rows = [*np.searchsorted(points_of(code), code.points), -1]
-        basis = basis - code.grid_shares @ basis[rows]
-    departures = effect.weights - effect.weights.mean(axis=0)
-    variance = np.vecdot(basis @ (departures.T @ departures), basis) / len(departures)
-    return Entries.exactly(np.sqrt(variance.clip(0)))
-
-
-def _halves(factors: list[Floats], weights: Floats) -> list[tuple[Entries, Entries]]:
-    """A joint effect as few products: weights that share a factor on one side are added first."""
+def _joint_tables(term: Term, weights: Floats) -> list[Table]:
+    """As few as may be: the weights that share a factor on one side have one table."""
+    factors = factors_of(term)
     shared = [np.unique(factor, axis=1, return_inverse=True) for factor in factors]
     side = int(shared[1][0].shape[1] < shared[0][0].shape[1])
-    distinct, owner = shared[side]
-    halves = []
-    for at, score in enumerate(distinct.T):
-        plain = Entries.exactly(score)
-        weighted = Entries(factors[1 - side][:, owner == at], weights[:, owner == at])
-        halves.append((weighted, plain) if side else (plain, weighted))
-    return halves
+    (distinct, owner), code, partner = shared[side], term.codes[1 - side], term.codes[side]
+    tables = []
+    for at, scores in enumerate(distinct.round(DECIMALS).T + 0.0):
+        basis, own = factors[1 - side][:, owner == at], weights[:, owner == at]
+        tables.append(Table(code, basis, own, 0 * basis[0], (partner, scores)))
+    return tables

@@ -1,11 +1,11 @@
 """An equation that follows the posterior mean risk with no draws, and how closely it does.
 
 Averaging over the weights pulls a risk towards one half, the more so the less sure its log-odds
-are. So the mean log-odds L are divided by ``sqrt(a + b D + c L^2)``, where D is the case's doubt.
+are. So their mean L is divided by ``1 + a V / sqrt(b + c V + L^2)``, where V is their variance.
+That has the limits of the true average: L falls by a share of V far out, and as ``1 / sqrt(V)``.
 """
 
 from dataclasses import asdict, dataclass, fields, replace
-from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +18,10 @@ from demur.rules.thresholds import NEGATIVE, POSITIVE, REFER, Thresholds
 from demur.tables.codes import Coded, CodedRows, LevelCode
 
 MOST_CASES = 1_000
+OVERLAPS = (0, 2, 4, 8)  # Tried in turn, until the equation is as close as the next line says.
+CLOSE_ERROR, CLOSE_SAME = 0.0005, 0.997
 FEWEST_NEAR, SHARE_NEAR = 15, 0.2
-MARGIN_IN_ERRORS = 2
+MARGIN_IN_ERRORS = 6
 SUREST = 30  # In log-odds. Past it a risk is 0 or 1 to all purposes.
 
 
@@ -39,7 +41,7 @@ class Equation:
     """The constants, and how they did on so many ``cases``.
 
     Attributes:
-        below: a case's *lowest* risk lies ``below + below_doubt sqrt(D)`` log-odds under its risk.
+        below: a case's *lowest* risk lies ``below + below_doubt V^power`` log-odds under its risk.
         above: likewise its *highest*. They stand for the interval, if the rule decides on that.
             If the thresholds are so close that an error could reverse a decision, they allow for
             the error. Otherwise they are zero.
@@ -55,6 +57,7 @@ class Equation:
     below_doubt: float = 0.0
     above: float = 0.0
     above_doubt: float = 0.0
+    power: float = 0.5
     cases: int = 0
     mean_error: float = 0.0
     largest_error: float = 0.0
@@ -67,20 +70,21 @@ class Equation:
         """The equation that `measure_equation` described."""
         return cls(**{each.name: stored[each.name] for each in fields(cls)})
 
-    def risk(self, log_odds: Floats, doubt: Floats) -> Floats:
+    def risk(self, log_odds: Floats, variance: Floats) -> Floats:
         """From the two `Effects.totals`."""
-        return expit(log_odds / np.sqrt(self.a + self.b * doubt + self.c * log_odds**2))
+        pull = self.a * variance / np.sqrt(self.b + self.c * variance + log_odds**2)
+        return expit(log_odds / (1 + pull))
 
     @property
     def has_ends(self) -> bool:
         """Whether a case's lowest and highest risks differ from its risk."""
         return any((self.below, self.below_doubt, self.above, self.above_doubt))
 
-    def decide(self, log_odds: Floats, doubt: Floats, cuts: Thresholds) -> np.ndarray:
+    def decide(self, log_odds: Floats, variance: Floats, cuts: Thresholds) -> np.ndarray:
         """The decision of each case that the model has a basis for."""
-        risk = self.risk(log_odds, doubt)
-        lowest = expit(logit(risk) - self.below - self.below_doubt * np.sqrt(doubt))
-        highest = expit(logit(risk) + self.above + self.above_doubt * np.sqrt(doubt))
+        risk = self.risk(log_odds, variance)
+        lowest = expit(logit(risk) - self.below - self.below_doubt * variance**self.power)
+        highest = expit(logit(risk) + self.above + self.above_doubt * variance**self.power)
         clear = [
             (risk < cuts.low) & (highest < cuts.high),
             (risk > cuts.high) & (lowest > cuts.low),
@@ -88,28 +92,22 @@ class Equation:
         return np.select(clear, [NEGATIVE, POSITIVE], REFER)
 
 
-def _fit_constants(log_odds: Floats, doubt: Floats, exact: RiskSummary, prob: float) -> Equation:
+def _fit_constants(log_odds: Floats, variance: Floats, exact: Floats) -> Equation:
     from scipy.optimize import least_squares
-
-    # The model is less sure of a new case than of one that it learned from, as the leverage says.
-    # The equation is for both, so it aims half-way.
-    width = 2 * NormalDist().inv_cdf((1 + prob) / 2)
-    variance = ((logit(exact.high) - logit(exact.low)) / width) ** 2
-    leverage = np.minimum(exact.mean * (1 - exact.mean) * variance, 0.8)
-    seen, unseen = 1 + np.pi / 8 * variance, 1 + np.pi / 8 * variance / (1 - leverage / 2)
-    aim = expit(logit(exact.mean) * np.sqrt(seen / unseen))
 
     def errors(constants: Floats) -> Floats:
         # On this scale an error counts for more among small risks, where a threshold often lies.
-        found = Equation(*constants).risk(log_odds, doubt)
-        return np.arcsin(np.sqrt(found)) - np.arcsin(np.sqrt(aim))
+        found = Equation(*constants).risk(log_odds, variance)
+        return np.arcsin(np.sqrt(found)) - np.arcsin(np.sqrt(exact))
 
-    best = least_squares(errors, [1, 0.1, 0.001], bounds=([0.5, 0, 0], np.inf), x_scale="jac").x
+    best = least_squares(errors, [0.5, 4, 1], bounds=([0, 0.1, 0], np.inf), x_scale="jac").x
     a, b, c = map(_short, best)
     return Equation(a, b, c)
 
 
-def _fit_ends(found: Floats, doubt: Floats, exact: RiskSummary, cuts: Thresholds) -> dict[str, Any]:
+def _fit_ends(
+    found: Floats, variance: Floats, exact: RiskSummary, cuts: Thresholds
+) -> dict[str, Any]:
     """The constants of the lowest and highest risks, from the cases near the thresholds."""
     from scipy.optimize import nnls
 
@@ -117,42 +115,53 @@ def _fit_ends(found: Floats, doubt: Floats, exact: RiskSummary, cuts: Thresholds
     if cuts.straddle is not None:
         for name, end in (("below", logit(exact.low)), ("above", logit(exact.high))):
             near = _nearest(end, low)
-            terms = np.column_stack([np.ones(len(near)), np.sqrt(doubt[near])])
+            terms = np.column_stack([np.ones(len(near)), np.sqrt(variance[near])])
             ends[name], ends[f"{name}_doubt"] = nnls(terms, np.abs(end - logit(found))[near])[0]
     elif len(cuts.calls) == 2:
-        log_odds, spread = logit(exact.mean), np.sqrt(doubt) + 1e-9
-        near = _nearest(log_odds, (low + high) / 2)
-        slope = MARGIN_IN_ERRORS * (np.abs(logit(found) - log_odds) / spread)[near].max()
-        if slope * spread.max() > high - low:
-            ends = {"below_doubt": slope, "above_doubt": slope}
+        # The equation's error grows as the variance does.
+        errors = (logit(found) - logit(exact.mean)) / (variance + 1e-9)
+        near = _nearest(logit(exact.mean), (low + high) / 2)
+        slope = MARGIN_IN_ERRORS * np.sqrt(np.mean(errors[near] ** 2))
+        if slope * variance.max() > high - low:
+            ends = {"below_doubt": slope, "above_doubt": slope, "power": 1}
     return {name: _short(value) for name, value in ends.items()}
 
 
+def _fit(totals: tuple[Floats, Floats], exact: RiskSummary, cuts: Thresholds) -> Equation:
+    """The constants for cases with these `Effects.totals`, and how they do there."""
+    equation = _fit_constants(*totals, exact.mean)
+    found = equation.risk(*totals)
+    equation = replace(equation, **_fit_ends(found, totals[1], exact, cuts))
+    ours = equation.decide(*totals, cuts)
+    theirs = cuts.decide(exact.mean, np.column_stack([exact.low, exact.high]))
+    return replace(
+        equation,
+        cases=len(found),
+        mean_error=_short(np.abs(found - exact.mean).mean()),
+        largest_error=_short(np.abs(found - exact.mean).max()),
+        same=_short(np.mean(ours == theirs)),
+        opposite=int(np.sum((ours != theirs) & (ours != REFER) & (theirs != REFER))),
+    )
+
+
 def measure_equation(model: FittedModel, thresholds: Thresholds, X: Any) -> dict[str, Any]:
-    """The `Equation` that best follows ``model`` on the cases ``X``, in JSON's types."""
+    """The `Equation` that follows ``model`` on the cases ``X``, with no more overlaps than it
+    needs, in JSON's types."""
     if len(X) > MOST_CASES:
         X = X.take(np.random.default_rng(0).choice(len(X), MOST_CASES, replace=False), axis=0)
-    cases, prob = model.design.encoder.read(X), thresholds.straddle or 0.95
-    risk, *ends = exact = model.risk_interval(cases, prob)
-    log_odds, doubt = Effects.of(model).totals(cases)
-    equation = _fit_constants(log_odds, doubt, exact, prob)
-    found = equation.risk(log_odds, doubt)
-    equation = replace(equation, **_fit_ends(found, doubt, exact, thresholds))
-
-    ours = equation.decide(log_odds, doubt, thresholds)
-    theirs = thresholds.decide(risk, np.column_stack(ends))
+    cases, effects = model.design.encoder.read(X), Effects.of(model)
+    exact = model.risk_interval(cases, thresholds.straddle or 0.95)
+    overlaps, signs = effects.find_overlaps(cases, np.sqrt(exact.mean * (1 - exact.mean) + 1e-12))
+    for number in OVERLAPS:
+        kept = {"overlaps": overlaps[:number].tolist(), "signs": signs[:number].tolist()}
+        equation = _fit(effects.with_overlaps(kept).totals(cases), exact, thresholds)
+        if equation.mean_error <= CLOSE_ERROR and equation.same >= CLOSE_SAME:
+            break
     rare = np.zeros(len(cases), bool)
     for code in model.design.encoder.codes_:
         if isinstance(code, LevelCode) and code.pooled:
             rare |= cases[code.name].values == len(code.levels)
-    return asdict(equation) | {
-        "cases": len(cases),
-        "mean_error": _short(np.abs(found - risk).mean()),
-        "largest_error": _short(np.abs(found - risk).max()),
-        "same": _short(np.mean(ours == theirs)),
-        "opposite": int(np.sum((ours != theirs) & (ours != REFER) & (theirs != REFER))),
-        "rare": _short(rare.mean()),
-    }
+    return asdict(replace(equation, rare=_short(rare.mean()))) | kept
 
 
 def made_up_cases(model: FittedModel) -> CodedRows:

@@ -1,12 +1,15 @@
 """The equation as one SELECT, in the SQL that databases have in common."""
 
+from collections.abc import Iterable
 from itertools import batched, pairwise, product
 
+import numpy as np
 from sqlglot import exp
 
+from demur.arrays import Floats
 from demur.referral.export.columns import Column
 from demur.referral.export.description import Description, input_name
-from demur.referral.export.effects import Entries
+from demur.referral.export.effects import DECIMALS
 from demur.referral.export.equation import SUREST
 from demur.tables.spelling import key
 from demur.words import one_line
@@ -75,10 +78,10 @@ def _is_blank(column: Column, at: int) -> str:
     return " OR ".join([_among(f"t{at}", _spelt(column, None)), *codes])
 
 
-def _look_up(column: Column, entries: Entries, at: int) -> list[str]:
-    """The branches that find a case's entry in the column's table."""
-    *values, blank = entries.mean
-    points, x = column.table.points, f"COALESCE(x{at}, {_number(column.unknown)})"
+def _look_up(column: Column, entries: Iterable[float], at: int) -> list[str]:
+    """The branches that find a case's entry, given one for each point and then for a blank."""
+    *values, blank = entries
+    points, x = column.points, f"COALESCE(x{at}, {_number(column.unknown)})"
     branches = [f"WHEN blank{at} = 1 THEN {_number(blank)}"]
     if not column.is_number:
         return branches + [f"WHEN {x} = {row} THEN {_number(v)}" for row, v in enumerate(values)]
@@ -88,6 +91,12 @@ def _look_up(column: Column, entries: Entries, at: int) -> list[str]:
         line = f"{_number(low)} + ({x} - {_number(start)}) * {slope}"
         branches.append(f"WHEN {x} <= {_number(stop)} THEN {line}")
     return [*branches, f"ELSE {_number(values[-1])}"]
+
+
+def _rows(entries: Floats) -> list[str]:
+    """Each row of a table: its entries, and then how far they rise to those of the next point."""
+    rises = np.vstack([np.diff(entries[:-1], axis=0), 0 * entries[-2:]]).round(DECIMALS) + 0.0
+    return [", ".join(map(repr, row)) for row in np.hstack([entries, rises]).tolist()]
 
 
 def _faults(column: Column, at: int) -> list[str]:
@@ -111,6 +120,6 @@ def query(model: Description) -> str:
     row = "demur_row"
     while row in map(key, decider.encoder.columns_):
         row += "_"
-    helpers = [_text, _number, _tidied, _value, _is_blank, _look_up, _faults, one_line]
+    helpers = [_text, _number, _tidied, _value, _is_blank, _look_up, _rows, _faults, one_line]
     named = {helper.__name__.lstrip("_"): helper for helper in helpers}
     return model.render("query.sql.j2", {}, kept=kept, row=row, surest=SUREST, **named)

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from demur.arrays import Floats
+from demur.model.fitted import BLANK
+from demur.model.risk import interval
 from demur.referral.export.columns import Column, figure
 from demur.referral.export.description import Description
-from demur.referral.export.effects import DECIMALS, Entries
-from demur.tables.codes import Coded, CodedRows
+from demur.referral.export.effects import DECIMALS, Table
+from demur.tables.codes import Code, Coded, CodedRows
 from demur.words import one_line
 
 _MARKUP = re.compile(r"[\\`*\[\]|#~${}@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -27,19 +30,23 @@ def _fixed(value: float) -> str:
     return f"{value:z.{DECIMALS}f}"
 
 
-def _cells(entries: Entries) -> list[str]:
-    """Each entry, with its interval if it has one."""
-    if len(entries.weights) == 1:
-        return list(map(_fixed, entries.mean))
+def _with_intervals(means: Floats, draws: Floats) -> list[str]:
+    """Each mean, with the interval of its row of ``draws`` unless they are all one."""
     return [
         f"{_fixed(mean)} ({low:z.2f} to {high:z.2f})" if low < high else _fixed(mean)
-        for mean, low, high in zip(entries.mean, *entries.interval(), strict=True)
+        for mean, low, high in zip(means, *interval(draws, 0.95, "equal-tailed"), strict=True)
     ]
 
 
-def _rows(column: Column) -> Iterator[tuple[str, ...]]:
-    labels = column.labels + ["(blank)"] * bool(column.code.blanks)
-    return zip(labels, *map(_cells, column.table.entries.values()), strict=False)
+def _labels(model: Description, code: Code) -> list[str]:
+    return model.columns[model.place(code)].labels + [BLANK] * bool(code.blanks)
+
+
+def _rows(model: Description, table: Table) -> Iterator[tuple[str, ...]]:
+    effect, *others = model.effects.entries[table].T
+    cells = [_with_intervals(effect, table.basis @ table.weights.T)]
+    cells += [list(map(_fixed, entries)) for entries in others]
+    return zip(_labels(model, table.code), *cells, strict=False)
 
 
 def _made_up_value(column: Column, turn: int) -> float:
@@ -58,25 +65,22 @@ def _worked_case(model: Description) -> dict[str, Any]:
     values = [_made_up_value(column, turn) for turn, column in enumerate(model.columns)]
     coded = (Coded(np.array([value]), np.array([False])) for value in values)
     case = CodedRows(dict(zip(model.decider.encoder.needed_, coded, strict=True)), rows=1)
-    found = {
-        table.code.name: {name: table.at(each, case)[0] for name, each in table.entries.items()}
-        for table in model.effects.tables
-    }
-    log_odds, doubt = model.effects.totals(case)
+    effects, totals = model.effects, model.effects.totals(case)
     return {
         "labels": [column.label(v) for column, v in zip(model.columns, values, strict=True)],
-        "found": found,
-        "log_odds": log_odds[0],
-        "doubt": doubt[0],
-        "risk": model.equation.risk(log_odds, doubt)[0],
-        "decision": model.equation.decide(log_odds, doubt, model.decider.thresholds)[0],
+        "found": [table.at(entries, case)[0] for table, entries in effects.entries.items()],
+        "sums": effects.sums(case)[0],
+        "variance": totals[1][0],
+        "risk": model.equation.risk(*totals)[0],
+        "decision": model.equation.decide(*totals, model.decider.thresholds)[0],
         "exact": model.decider.model.risk(case)[0],
     }
 
 
 def statement(model: Description) -> str:
     """The text."""
-    helpers = {"rows": _rows, "cells": _cells, "fixed": _fixed}
+    (intercept,) = _with_intervals(model.effects.start[:1], model.effects.intercept[None].copy())
+    helpers = {"rows": _rows, "labels": _labels, "fixed": _fixed, "intercept": intercept}
     return model.render(
         "statement.md.j2", {"finalize": _literal}, case=_worked_case(model), **helpers
     )

@@ -10,13 +10,14 @@ from zipfile import BadZipFile, ZipFile
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
+from demur.arrays import Floats
 from demur.referral.export.columns import Column
 from demur.referral.export.description import RESULTS, Description, input_name
 from demur.referral.export.equation import SUREST
 from demur.words import one_line
 
 MOST_ROWS, MOST_FORMULAS = 500, 100_000
-STEPS = ("read", "spelling", "value", "row", "effect", "doubt", "fault")
+STEPS = ("read", "spelling", "value", "row", "fault")
 _ROW = "{row}"  # Stands in a formula for the number of its own row. No user's text is in one.
 _DIGITS = '{"0","1","2","3","4","5","6","7","8","9","."}'
 _AS_TEXT = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
@@ -51,23 +52,32 @@ class _Tables:
         ]
 
 
+def _add_table(effects: _Tables, column: Column, entries: dict[str, Floats]) -> list[str]:
+    """Write a row for each of a column's points. Return the address of those, and of each entry."""
+    labels = column.points.tolist() if column.is_number else column.labels
+    listed = [(heading, each.tolist()) for heading, each in entries.items()]
+    return effects.add([(column.name, [*labels, "(blank)"]), *listed])
+
+
+def _look_up(entries: str, row: str) -> str:
+    share = f"MOD({row},1)"
+    return f"(INDEX({entries},INT({row}))*(1-{share})+INDEX({entries},ROUNDUP({row},0))*{share})"
+
+
 def _column_formulas(
-    column: Column, cell: str, at: dict[str, str], effects: _Tables, spellings: _Tables
+    column: Column, cell: str, at: dict[str, str], points: str, spellings: _Tables
 ) -> dict[str, str]:
-    """From a ``cell`` to each entry of its table. ``at`` has the address of each of the `STEPS`."""
+    """From a ``cell`` to its row among the ``points``. ``at`` has the address of each step."""
     known = {text: "blank" if v is None else v for text, v in column.spellings.items() if text}
     above = f"Spellings!$A${spellings.row + 1}"
     texts, meanings = spellings.add([(column.name, [*known]), ("meaning", [*known.values()])])
-    labels = column.table.points.tolist() if column.is_number else column.labels
-    entries = [(name, each.mean.tolist()) for name, each in column.table.entries.items()]
-    points, *tables = effects.add([(column.name, [*labels, "(blank)"]), *entries])
     faults = [column.never_blank, column.unreadable, column.outside]
     (whys,) = spellings.add([("Reasons", [one_line(f"{column.name} {why}") for why in faults])])
 
     bare = f"TRIM({cell})"
     tidy = f'IFERROR({bare if column.reading.keep_case else f"LOWER({bare})"},"")'
-    read, spelling, value, row = (at[step] for step in STEPS[:4])
-    (low, high), last = map(float, column.valid), len(labels)
+    read, spelling, value = (at[step] for step in STEPS[:3])
+    (low, high), last = map(float, column.valid), len(column.points)
     given = f"IF(ISNUMBER({value}),{value},{float(column.unknown)!r})"
     place, otherwise = f"{given}+1", '"?"'
     if column.is_number:
@@ -77,7 +87,7 @@ def _column_formulas(
         typed = f'IFERROR(IF({plain},0+_xlfn.NUMBERVALUE({bare},".",","),{tidy}),{tidy})'
         tidy = f"IF(ISNUMBER({cell}),0+{cell},{typed})"
         otherwise = f'IF(ISNUMBER({read}),{read},"?")'
-        first, final = column.table.points[[0, -1]].tolist()
+        first, final = column.points[[0, -1]].tolist()
         knots = re.sub(r"\d+$", lambda end: str(int(end[0]) - 1), points)
         before = f"MATCH({given},{knots},1)"
         start, stop = f"INDEX({knots},{before})", f"INDEX({knots},{before}+1)"
@@ -89,11 +99,6 @@ def _column_formulas(
         "value": f'IF({read}="","blank",IF({spelling}>0,INDEX({meanings},{spelling}),{otherwise}))',
         "row": f'IF({value}="blank",{last + 1},{place})',
     }
-    for (name, _), table in zip(entries, tables, strict=True):
-        share = f"MOD({row},1)"
-        formulas[name] = (
-            f"INDEX({table},INT({row}))*(1-{share})+INDEX({table},ROUNDUP({row},0))*{share}"
-        )
     blank = '""' if column.code.blanks else f"INDEX({whys},1)"
     unread = f"INDEX({whys},2)" if column.unreadable else '""'
     outside = f'IF(OR({value}<{low!r},{value}>{high!r}),INDEX({whys},3),"")'
@@ -104,8 +109,11 @@ def _column_formulas(
 def _formulas(model: Description, effects: _Tables, spellings: _Tables) -> list[tuple[str, str]]:
     """The heading and the formula of each column to the right of the inputs."""
     equation, cuts, width = model.equation, model.thresholds, len(model.columns)
-    constants = {"intercept": model.effects.intercept.mean[0], "low": cuts.low, "high": cuts.high}
-    names = ["a", "b", "c"] + ["below", "below_doubt", "above", "above_doubt"] * equation.has_ends
+    headings, tables = model.effects.headings, model.effects.tables
+    constants = {f"intercept's {h}": v for h, v in zip(headings, model.effects.start, strict=True)}
+    constants |= {"low": cuts.low, "high": cuts.high}
+    names = ["a", "b", "c"]
+    names += ["below", "below_doubt", "above", "above_doubt", "power"] * equation.has_ends
     constants |= {name: getattr(equation, name) for name in names}
     effects.add([("The equation", [*constants]), ("value", [*constants.values()])])
     constant = {
@@ -114,36 +122,45 @@ def _formulas(model: Description, effects: _Tables, spellings: _Tables) -> list[
     }
 
     # Like steps stand side by side, so that a total is the sum of one range however wide the model.
-    order: list[Any] = [*RESULTS, "log-odds", "doubt"]
-    order += [(step, column.name) for step in STEPS for column in model.columns]
-    products = model.effects.products
-    halves = [
-        [(f"score {n}", pair[side].code.name) for n, pair in products.items()] for side in (0, 1)
-    ]
-    order += halves[0] + halves[1]
+    parts = [table.name for table in tables[:width]]
+    parts += [f"{table.name} ({number})" for number, table in enumerate(tables[width:], 1)]
+    order: list[Any] = [*RESULTS, "log-odds", "variance"]
+    order += [(step, at) for step in STEPS for at in range(width)]
+    order += [(heading, at) for heading in headings for at in range(len(tables))]
     cell = {name: xl_col_to_name(at) + _ROW for at, name in enumerate(order, width)}
     formulas: dict[Any, str] = {}
-    for at, column in enumerate(model.columns):
-        steps = {step: cell[step, column.name] for step in STEPS}
-        own = _column_formulas(column, xl_col_to_name(at) + _ROW, steps, effects, spellings)
-        formulas |= {(step, column.name): formula for step, formula in own.items()}
+    for at, table in enumerate(tables):
+        place, score = model.place(table.code), ""
+        column, entries = model.columns[place], model.effects.entries[table].T
+        points, *ranges = _add_table(effects, column, dict(zip(headings, entries, strict=True)))
+        if table.partner is None:
+            steps = {step: cell[step, at] for step in STEPS}
+            own = _column_formulas(column, xl_col_to_name(at) + _ROW, steps, points, spellings)
+            formulas |= {(step, at): formula for step, formula in own.items()}
+        else:
+            other, heading = model.place(table.partner[0]), "score, for the table above"
+            _, scores = _add_table(effects, model.columns[other], {heading: table.partner[1]})
+            score = "*" + _look_up(scores, cell["row", other])
+        for heading, its in zip(headings, ranges, strict=True):
+            formulas[heading, at] = _look_up(its, cell["row", place]) + score
 
     def span(step: str) -> str:
-        return f"{cell[step, model.columns[0].name]}:{cell[step, model.columns[-1].name]}"
+        return f"{cell[step, 0]}:{cell[step, (width if step in STEPS else len(tables)) - 1]}"
 
     def risk(log_odds: str) -> str:
         return f"1/(1+EXP(MIN({SUREST},-({log_odds}))))".format(**constant, row=_ROW)
 
-    joint = ",".join(f"{cell[half[0]]}:{cell[half[-1]]}" for half in halves if half)
-    formulas["log-odds"] = f"{constant['intercept']}+SUM({span('effect')})"
-    formulas["log-odds"] += f"+SUMPRODUCT({joint})" * bool(joint)
-    formulas["doubt"] = f"SUMSQ({span('doubt')})"
-    total, doubt, low, high = cell["log-odds"], cell["doubt"], constant["low"], constant["high"]
-    shrunk = f"{total}/SQRT({{a}}+{{b}}*{doubt}+{{c}}*{total}^2)"
+    effect, doubt, *overlaps = (f"{constant[f"intercept's {h}"]},{span(h)}" for h in headings)
+    signed = zip(model.effects.signs, overlaps, strict=True)
+    squares = "".join(f"{sign:+.0f}*SUM({overlap})^2" for sign, overlap in signed)
+    formulas |= {"log-odds": f"SUM({effect})", "variance": f"ABS(SUMSQ({doubt}){squares})"}
+    total, variance = cell["log-odds"], cell["variance"]
+    low, high = constant["low"], constant["high"]
+    shrunk = f"{total}/(1+{{a}}*{variance}/SQRT({{b}}+{{c}}*{variance}+{total}^2))"
     negative, positive = f"{cell['risk']}<{low}", f"{cell['risk']}>{high}"
     if equation.has_ends:
-        lowest = risk(f"{shrunk}-{{below}}-{{below_doubt}}*SQRT({doubt})")
-        highest = risk(f"{shrunk}+{{above}}+{{above_doubt}}*SQRT({doubt})")
+        lowest = risk(f"{shrunk}-{{below}}-{{below_doubt}}*{variance}^{{power}}")
+        highest = risk(f"{shrunk}+{{above}}+{{above_doubt}}*{variance}^{{power}}")
         negative, positive = f"AND({negative},{highest}<{high})", f"AND({positive},{lowest}>{low})"
     called = f'IF({negative},"negative",IF({positive},"positive","refer"))'
     faulty, why = f"SUMPRODUCT(LEN({span('fault')}))>0", model.reasons
@@ -156,7 +173,8 @@ def _formulas(model: Description, effects: _Tables, spellings: _Tables) -> list[
     }
     unused = f"COUNTA(A{_ROW}:{xl_col_to_name(width - 1)}{_ROW})=0"
     formulas |= {name: f'IF({unused},"",{formula})' for name, formula in results.items()}
-    return [(name if isinstance(name, str) else ": ".join(name), formulas[name]) for name in order]
+    titles = (name if isinstance(name, str) else f"{name[0]}: {parts[name[1]]}" for name in order)
+    return [(title, formulas[name]) for title, name in zip(titles, order, strict=True)]
 
 
 def workbook(model: Description, rows: int | None = None) -> bytes:
