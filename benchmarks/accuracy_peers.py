@@ -126,5 +126,7 @@ def peer_result(peer: str, table: str, rows: int | None, split: int) -> list[flo
 
 
 def splits_for(peer: str, rows: int | None) -> int:
-    """How many of the splits a model gets. The slow ones get fewer."""
+    """How many of the splits a model gets. The slow ones get fewer, except where they are close."""
+    if rows == 600:
+        return REPEATS
     return {"CatBoost": 3 if rows else 1, "EBM": 2 if rows else 1}.get(peer, REPEATS)

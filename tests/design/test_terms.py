@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 from demur.design.design import Design
+from demur.design.tails import with_tails
 from demur.design.term import Form, Training
 from demur.design.terms import kinds
 from demur.priors import Normal
@@ -72,6 +73,7 @@ def test_past_the_training_range_a_skewed_numbers_effect_stays_level(design, tab
 
 def test_one_wild_value_hardly_changes_the_basis_of_the_others(table):
     X, y = table[0][["age"]].astype(float), table[1]
+    X.iloc[0] = X["age"].max()
     wild = X.copy()
     wild.iloc[0] = 99_999_999
     clean, spoilt = (design_of(each, y, curves=True).transform(X[1:]) for each in (X, wild))
@@ -116,3 +118,35 @@ def test_screening_finds_a_real_pair_and_a_real_curve_and_seldom_a_false_pair():
         assert "x29, wave 1" in design.names
         false.append(len(pairs) - 1)
     assert np.mean(false) < 1
+
+
+def test_a_rare_sharp_rule_is_found_where_it_turns():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((800, 6)), columns=[*"abcdef"]).assign(a=rng.poisson(1.5, 800))
+    inside = (X["a"] >= 4) & (X["b"] < 0.5)
+    design = design_of(X, rng.binomial(1, expit(6 * inside - 3)), curves=True)
+    ((corner, _),) = design.effects["a", "b"]
+    assert np.corrcoef(corner.basis(design.encoder.read(X))[:, 0], inside)[0, 1] > 0.9
+
+
+def test_two_corners_of_one_pair_have_their_own_names():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((2000, 2)), columns=[*"ab"])
+    inside = (X.min(axis=1) > 0.7) | (X.max(axis=1) < 0.3)
+    design = design_of(X, rng.binomial(1, expit(6 * inside - 3)), curves=True)
+    assert {"a × b", "a × b (2)"} <= set(design.names)
+
+
+def test_noise_seldom_has_a_corner():
+    rng = np.random.default_rng(0)
+    tables = [(rng.normal(size=(200, 8)), rng.integers(2, size=200)) for _ in range(40)]
+    assert sum(len(design_of(*each, curves=True).effects) > 8 for each in tables) <= 2
+
+
+@pytest.mark.parametrize(("slopes", "df"), [([1.2] * 3 + [0] * 57, 2), ([0.25, -0.25] * 30, 4)])
+def test_the_tails_are_heavier_where_few_columns_matter(slopes, df):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 60))
+    encoder, y = Encoder().fit(X), rng.binomial(1, expit(X @ slopes))
+    training = Training.of(encoder, encoder.read(X), y, None)
+    assert with_tails(Form(curves=True, columns=60), training).tail_df == df

@@ -177,3 +177,11 @@ def test_a_corner_is_found_and_a_columns_effect_averages_over_it():
     assert np.abs(model.predict_risk(X) - truth).mean() < 0.06
     low, high = (model.fitted_.log_odds(X.assign(a=a)).mean() for a in (0.25, 0.75))
     assert model.odds_ratios().xs("a")["median"].item() == pytest.approx(high - low, abs=0.15)
+
+
+def test_a_columns_importance_includes_its_average_part_in_a_corner():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(2, size=(4000, 2)), columns=[*"ab"])
+    found = fit(X, rng.binomial(1, expit(3 * X["a"] * X["b"] - 2))).importance()["median"]
+    # With both centred, 3ab is 1.5a + 1.5b + 3ab, and each part has a standard deviation of 0.75.
+    assert found.to_dict() == pytest.approx({"a": 0.75, "b": 0.75, "a × b": 0.75}, abs=0.1)

@@ -57,7 +57,7 @@ def test_the_model_file_holds_no_id_note_or_path_and_does_not_list_rows(home, wa
     for private in (*ward["patient_id"], "night team", "ward.csv", home.parent.name):
         assert private not in text
     stored = json.loads(text)["encoder"]["codes"]
-    assert all(len(code["counts"]) <= 11 for code in stored)
+    assert all(len(code["counts"]) <= 15 for code in stored)
 
 
 def test_ids_come_out_as_typed_and_never_as_formulas(predict, ward):

@@ -31,8 +31,12 @@ class Design:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """A name for each weight."""
-        return ("intercept", *(name for term in self.terms for name in term.names))
+        """A name for each weight. Two corners of one pair are told apart by a number."""
+        names, seen = [], Counter[str]()
+        for name in ("intercept", *(name for term in self.terms for name in term.names)):
+            seen[name] += 1
+            names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        return tuple(names)
 
     @cached_property
     def slices(self) -> list[slice]:

@@ -5,7 +5,7 @@ from demur.priors import Block, Pool, Prior, Shrinkage
 
 # With so few degrees of freedom, a few strong terms can stand out from a scale that is near zero.
 TAIL_DF = 3.0
-FEW_COLUMNS = 6
+FEW_COLUMNS = 30
 
 CURVES = Pool("curves", 0.3, TAIL_DF)
 PAIRS = Pool("pairs", 0.5, TAIL_DF)
@@ -13,10 +13,10 @@ SITES = Pool("sites", 1.0)
 
 
 def lines(form: Form) -> Pool:
-    """The scale of the lines, in a model with curves. The more columns there are, the less each is
-    expected to do: otherwise the prior would take nearly every case's outcome to be certain."""
+    """The scale of the lines, in a model with curves. Past `FEW_COLUMNS`, the more there are, the
+    less each is expected to do: otherwise the prior would take every outcome to be certain."""
     scale = form.prior.scale if isinstance(form.prior, Shrinkage) else 1.0
-    return Pool("lines", scale / max(1, form.columns / FEW_COLUMNS) ** 0.5, TAIL_DF)
+    return Pool("lines", scale / max(1, form.columns / FEW_COLUMNS), form.tail_df)
 
 
 def slope_prior(form: Form, feature: str) -> Prior | Block:

@@ -1,70 +1,114 @@
-"""Screening: a quick, rough fit, whose residuals show which further terms are worth sampling."""
+"""Screening: the peak of a model's posterior shows which further terms are worth sampling."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from demur.arrays import Booleans, Floats
-from demur.design.term import Term, Training, basis_of
+from demur.arrays import Floats
+from demur.design.scaling import Scaling
+from demur.design.term import Form, Term, Training, basis_of
+from demur.priors import WeightPrior, intercept_prior
 
-LAST_LINE = 20  # The `order` of the last kind of term that is no curve or pair.
+if TYPE_CHECKING:  # These and SciPy are imported late, since predicting needs none of them.
+    from demur.likelihood import Likelihood
+    from demur.newton import Mode
+
+TOLERANCE = 1.0  # In posterior standard deviations.
+MOST_REFITTED = 150
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """A ridge fit of some terms: each distinct row's ``trials``, ``residual`` and its ``variance``;
-    and the standardised ``design``, with each of its ``weights`` and the column that it is of."""
+    """The ``peak`` of a model with these ``terms``. Its weights are on the standardised scale."""
 
-    trials: Floats
-    residual: Floats
-    variance: Floats
-    design: Floats
-    weights: Floats
-    columns: np.ndarray
-    is_line: Booleans
+    terms: list[Term]
+    likelihood: Likelihood
+    peak: Mode
 
     @classmethod
-    def of(cls, terms: list[Term], training: Training) -> Self:
-        """Fit ``terms``. The penalty grows with their number, so that residuals are left."""
-        from scipy.optimize import minimize
-        from scipy.special import expit
+    def of(
+        cls, terms: list[Term], form: Form, training: Training, last: Self | None = None
+    ) -> Self:
+        """Climb to the peak, from that of the ``last`` pilot if ``terms`` begin with its own."""
+        from demur.likelihood import Likelihood
+        from demur.newton import climb, first_scales
 
-        events, trials = training.events, training.trials
-        design = basis_of(terms, training.cases)
-        design -= trials @ design / trials.sum()
-        spread = np.sqrt(np.einsum("i,ij,ij->j", trials, design, design) / trials.sum())
-        design /= np.where(spread > 1e-12, spread, np.inf)
-        penalty = max(design.shape[1] / 4, 1.0)
+        features, form = basis_of(terms, training.cases), replace(form, own={})
+        scaled = np.array([term.standardised for term in terms for _ in term.names], bool)
+        design = Scaling.of(features, training.trials, scaled).design(features)
+        likelihood = Likelihood(design, training.events, training.trials)
+        parts = [part for term in terms for part in term.priors(form)]
+        prior = WeightPrior.stack([intercept_prior(form.prior), *parts])
+        start = (
+            np.zeros(len(design.T)),
+            first_scales(likelihood, prior),
+            np.ones(len(prior.block_pool)),
+        )
+        if last:
+            start = start[0], prior.pool_scales, start[2]
+            known = last.peak.weights, last.peak.scales, last.peak.tails
+            for values, its in zip(start, known, strict=True):
+                values[: len(its)] = its
+        return cls(terms, likelihood, climb(likelihood, prior, *start, TOLERANCE))
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            slopes = weights[1:]
-            log_odds = weights[0] + design @ slopes
-            excess = trials * expit(log_odds) - events
-            misfit = trials @ np.logaddexp(0, log_odds) - events @ log_odds
-            gradient = np.append(excess.sum(), excess @ design + penalty * slopes)
-            return misfit + penalty * slopes @ slopes / 2, gradient
+    @cached_property
+    def log_odds(self) -> Floats:
+        """Of each distinct row."""
+        return self.likelihood.design @ self.peak.weights
 
-        start = np.zeros(1 + design.shape[1])
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
-        risk = expit(found[0] + design @ found[1:])
-        each = [term for term in terms for _ in term.names]
-        columns = np.array([term.columns[0] for term in each])
-        is_line = np.array([term.order <= LAST_LINE for term in each])
-        errors = events - trials * risk, trials * risk * (1 - risk)
-        return cls(trials, *errors, design, found[1:], columns, is_line)
+    def errors(self, log_odds: Floats) -> tuple[Floats, Floats]:
+        """Each row's residual and its variance, for ``log_odds`` (..., rows)."""
+        risk, trials = 1 / (1 + np.exp(-log_odds.clip(-50, 50))), self.likelihood.trials
+        return self.likelihood.events - trials * risk, trials * risk * (1 - risk)
 
-    def lines(self, columns: tuple[str, ...]) -> Floats:
-        """A column of ones, and these columns' lines or levels: (rows, k)."""
-        own = self.design[:, self.is_line & np.isin(self.columns, columns)]
-        return np.column_stack([np.ones(len(own)), own])
+    def strengths(self) -> dict[str, float]:
+        """The variance of what each column's own terms add to the log-odds."""
+        added = iter((self.likelihood.design * self.peak.weights).T[1:])
+        effects: dict = {}
+        for term in self.terms:
+            effects[term.columns] = sum(
+                (next(added) for _ in term.names), effects.get(term.columns, 0)
+            )
+        return {
+            name: self.likelihood.trials @ it**2
+            for (name, *rest), it in effects.items()
+            if not rest
+        }
 
     def scores(self, first: Floats, second: Floats) -> Floats:
         """The score test's z for each product of a column of ``first`` and one of ``second``."""
+        residual, variance = (each.astype(first.dtype) for each in self.errors(self.log_odds))
         # One surprising case must not pass for a pattern, so it adds to the variance.
-        variance = np.maximum(self.variance, (self.variance + self.residual**2) / 2)
-        variances = (first.T**2 * variance) @ second**2
-        return (first.T * self.residual) @ second / np.sqrt(variances + 1e-12)
+        variance = np.maximum(variance, (variance + residual**2) / 2)
+        return (first.T * residual) @ second / np.sqrt((first.T**2 * variance) @ second**2 + 0.2)
+
+    def evidence(self, features: Floats, sd: float) -> Floats:
+        """The log Bayes factor for adding each of ``features`` (k, rows), with a Normal(0, ``sd``)
+        weight. The other weights give way to it, and Laplace's method integrates it out."""
+        peak, likelihood = self.peak, self.likelihood
+        free = np.argsort(peak.variances * peak.stiffness)[:MOST_REFITTED]
+        design, (residual, variance) = likelihood.design[:, free], self.errors(self.log_odds)
+        shift = np.linalg.solve(
+            peak.precision[np.ix_(free, free)], design.T * variance @ features.T
+        ).T
+        direction = features - shift @ design.T
+        # The peak is rough, and what remains of the climb to it is no evidence for a feature.
+        pull = shift @ (residual @ design)
+        stiffness = shift**2 @ peak.stiffness[free] + sd**-2
+        weight, log_odds = np.zeros(len(features)), self.log_odds
+        for _ in range(5):
+            residual, variance = self.errors(log_odds)
+            curvature = np.vecdot(direction**2, variance) + stiffness
+            step = (np.vecdot(direction, residual) + pull - stiffness * weight) / curvature
+            weight += step.clip(-2, 2)
+            log_odds = self.log_odds + weight[:, None] * direction
+            if np.abs(step).max() < 0.3:
+                break
+        gain = (log_odds - self.log_odds) @ likelihood.events
+        gain -= (np.logaddexp(0, log_odds) - np.logaddexp(0, self.log_odds)) @ likelihood.trials
+        return gain + weight * (pull - stiffness * weight / 2) - np.log(curvature * sd**2) / 2
 
 
 def linear_evidence(columns: list[Floats], training: Training) -> float:

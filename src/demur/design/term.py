@@ -16,14 +16,15 @@ from demur.tables.encoding import Encoder
 
 @dataclass(frozen=True)
 class Form:
-    """The model that was asked for. ``own`` has the priors of single features, by name, and
-    ``columns`` is how many the table has."""
+    """The model that was asked for. ``own`` has the priors of single features, by name;
+    ``columns`` is how many the table has, and ``tail_df`` the lines' degrees of freedom."""
 
     curves: bool = False
     prior: Prior = field(default_factory=Shrinkage)
     own: Mapping[str, Prior] = field(default_factory=dict)
     interactions: Sequence[tuple[str, str]] = ()
     columns: int = 1
+    tail_df: float = 2.0
 
     def is_flexible(self, code: Code) -> bool:
         """Whether the column may have more than the straight line of the theses' model."""

@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from demur.arrays import Floats
 from demur.design.design import Design
+from demur.design.scaling import Scaling
+from demur.design.tails import with_tails
 from demur.design.term import Form, Training
 from demur.errors import DemurError
 from demur.likelihood import Likelihood
 from demur.model.design_effect import design_effect
 from demur.model.fitted import FittedModel
 from demur.model.inputs import checked_outcome, checked_rows, checked_weights
-from demur.model.scaling import Scaling
 from demur.priors import Prior, Shrinkage
 from demur.samplers.posterior import Posterior
 from demur.samplers.propriety import check_proper
@@ -57,6 +58,7 @@ class LogisticEstimator(ClassifierMixin, BaseEstimator):
             self.design_effect_ = design_effect(encoder.transform(self._cases), y, groups)
             counts = np.full(len(y), 1 / self.design_effect_)
         training = Training.of(encoder, self._cases, y, counts)
+        asked = with_tails(asked, training)
         self.design_ = design = Design.choose(encoder, asked, training)
         self.weight_names_ = names = design.names
 

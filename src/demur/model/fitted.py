@@ -11,6 +11,7 @@ import pandas as pd
 
 from demur.arrays import Floats
 from demur.design.design import Design
+from demur.design.term import Term
 from demur.errors import DemurError
 from demur.model.risk import RiskSummary, log_odds_draws, mean_risk, summarise_risk
 from demur.model.summaries import split_uncertainty, summarise_draws
@@ -142,20 +143,30 @@ class FittedModel:
         if not all(code.counts for code in self.design.encoder.codes_):
             raise DemurError("A version 1 model file has no summary of its rows. Fit it again.")
         spreads = np.empty((len(self.design.effects), len(self.draws)))
-        for spread, terms in zip(spreads, self.design.effects.values(), strict=True):
-            mean: Any = 1.0
-            square: Any = 1.0
-            # A pair's columns are taken to vary independently, so its moments are products.
-            for side, code in enumerate(terms[0][0].codes):
-                table = np.hstack([term.tables()[side] for term, _ in terms])
-                shares = code.grid_shares
-                mean, square = mean * (shares @ table), square * (table.T * shares @ table)
+        for spread, (columns, terms) in zip(spreads, self.design.effects.items(), strict=True):
+            # As in `effect`, a column has its average part in each pair, and the pair has the rest.
+            terms = terms if columns[1:] else self.design.terms_of[columns[0]]
+            covariance = prod(
+                _covariance(name, [term for term, _ in terms], columns) for name in columns
+            )
             weights = np.hstack([self.draws[:, own] for _, own in terms])
-            variance = np.vecdot(weights @ (square - np.outer(mean, mean)), weights)
-            spread[:] = np.sqrt(variance.clip(0))
+            spread[:] = np.sqrt(np.vecdot(weights @ covariance, weights).clip(0))
         table = summarise_draws(spreads, prob)[["median", "low", "high"]]
         table.index = pd.Index(map(effect_name, self.design.effects), name="column")
         return table.sort_values("median", ascending=False, kind="stable")
+
+
+def _covariance(column: str, terms: list[Term], columns: tuple[str, ...]) -> Floats:
+    """Of the terms' factors in one column, with any not among ``columns`` at its average. A pair's
+    columns are taken to vary independently."""
+    tables = []
+    for term in terms:
+        sides = list(zip(term.codes, term.tables(), strict=True))
+        ((shares, table),) = ((code.grid_shares, it) for code, it in sides if code.name == column)
+        others = (code.grid_shares @ it for code, it in sides if code.name not in columns)
+        tables.append(prod(others, start=table - shares @ table))
+    centred = np.hstack(tables)
+    return centred.T * shares @ centred
 
 
 def _at(*values: float) -> Coded:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from demur.arrays import Floats
+from demur.newton import Mode, by_block, climb, first_scales, is_wide, rounded_penalty
 from demur.priors import FLAT, LAPLACE
-from demur.samplers.newton import Mode, by_block, climb, is_wide, rounded_penalty
 from demur.samplers.posterior import Posterior
 
 NEGLIGIBLE = 9.0  # A peak whose log mass is so far below the greatest is left out.
@@ -29,19 +29,19 @@ def find_peaks(posterior: Posterior, tolerance: float) -> list[Mode]:
     further ones start wherever the data pull much harder than its prior allows.
     """
     likelihood, prior = posterior.likelihood, posterior.prior
-    information = np.einsum(
-        "i,ij,ij->j", likelihood.trials / 4, likelihood.design, likelihood.design
+    start = (
+        np.zeros(len(prior.scale)),
+        first_scales(likelihood, prior),
+        np.ones(len(prior.block_pool)),
     )
-    greatest = np.zeros(len(prior.pools))
-    np.maximum.at(greatest, prior.block_pool, by_block(prior, information * prior.scale**2))
-    scales = np.minimum(prior.pool_scales, (greatest + 1) ** -0.5)
-    start = np.zeros(len(information)), scales, np.ones(len(prior.block_pool))
-    peaks, climbs = [climb(posterior, *start, tolerance)], 1
+    peaks, climbs = [climb(likelihood, prior, *start, tolerance)], 1
     for peak in peaks if prior.pools else ():  # The list grows as it is read.
         for weights in _starts(posterior, peak):
             if (climbs := climbs + 1) > MOST_CLIMBS:
                 break
-            found = climb(posterior, weights, *_scales_for(posterior, peak, weights), tolerance)
+            found = climb(
+                likelihood, prior, weights, *_scales_for(posterior, peak, weights), tolerance
+            )
             if all(_differ(posterior, found, known) for known in peaks):
                 peaks.append(found)
     peaks.sort(key=lambda peak: -peak.log_mass)

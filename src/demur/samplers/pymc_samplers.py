@@ -10,10 +10,10 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from demur.arrays import Booleans
+from demur.newton import Mode
 from demur.priors import FLAT, LAPLACE, NORMAL, SCALE_DF, SHRUNK, STUDENT_T, WeightPrior
 from demur.samplers.convergence import checked
 from demur.samplers.mode import find_peaks
-from demur.samplers.newton import Mode
 from demur.samplers.posterior import Posterior, Sample
 
 CHAINS = 4

@@ -13,7 +13,7 @@ from demur.tables.codes import LevelCode, NumberCode, digest, nearest
 from demur.tables.readings import Reading
 from demur.tables.spelling import NO, YES
 
-KNOT_SHARES = np.array([0, 0.025, 0.1, 0.25, 0.375, 0.5, 0.625, 0.75, 0.9, 0.975, 1])
+KNOT_SHARES = np.array([0, 2.5, 6, 12, 20, 30, 40, 50, 60, 70, 80, 88, 94, 97.5, 100]) / 100
 WILD_GAP = 10
 
 
@@ -36,7 +36,7 @@ def _tame_rows(distances: Floats, counts: Floats) -> int:
 
 
 def _knots(distinct: Floats, counts: Floats) -> list[float]:
-    """About eleven quantiles. A value that very many rows share takes only its part of them."""
+    """About fifteen quantiles. A value that very many rows share takes only its part of them."""
     if len(distinct) > len(KNOT_SHARES):
         passed = np.cumsum(np.minimum(counts, counts.sum() / 10))
         chosen = np.unique(passed.searchsorted(KNOT_SHARES * passed[-1]))

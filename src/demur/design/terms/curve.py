@@ -51,10 +51,9 @@ class Curve(Term):
         curves = [cls(line.codes, waves(line)) for line in lines]
         if len(curves) <= MOST_CURVES:
             return curves
-        pilot, ones = Pilot.of(earlier, training), np.ones((len(training.trials), 1))
-        names = [name for term in earlier for name in term.names]
-        slopes = dict(zip(names, np.abs(pilot.weights), strict=True))
-        slope = np.array([slopes[line.names[0]] for line in lines])
+        pilot, ones = Pilot.of(earlier, form, training), np.ones((len(training.trials), 1))
+        strengths = pilot.strengths()
+        slope = np.array([strengths[line.columns[0]] for line in lines])
         bend = np.array([abs(pilot.scores(c.basis(training.cases), ones)).max() for c in curves])
         clear = bend * (bend > beyond_chance(0.2 / WAVES / len(curves)))
         return [curves[at] for at in sorted(np.lexsort((-slope, -clear))[:MOST_CURVES])]

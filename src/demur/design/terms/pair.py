@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from demur.arrays import Floats
-from demur.design.corners import Corners
+from demur.design.corners import Corners, steps
 from demur.design.pools import PAIRS
 from demur.design.screening import Pilot
 from demur.design.term import Form, Term, Training, look_up
@@ -73,24 +73,29 @@ class Pair(Term):
 
 
 def _screen(form: Form, training: Training, earlier: list[Term], named: list[Pair]) -> list[Pair]:
-    """Corners whose score tests are beyond chance, each given the pairs before it."""
+    """Corners that are likelier to be there than not, each given the pairs before it."""
     codes = [
         code
         for code in training.codes
         if form.is_flexible(code)
         and not code.is_site
         and (code.ordered or len(code.points) <= MOST_SCREENED_LEVELS)
+        and steps(code).size
     ]
     if len(codes) < 2:
         return []
-    pairs, pilot = [*named], Pilot.of([*earlier, *named], training)
-    codes.sort(key=lambda code: -np.sum(pilot.weights[pilot.columns == code.name] ** 2))
+    found: list[Pair] = []
+    pilot = Pilot.of([*earlier, *named], form, training)
+    strengths = pilot.strengths()
+    codes.sort(key=lambda code: -strengths[code.name])
     corners = Corners.of(codes[:MOST_SCREENED_COLUMNS], training)
     places = {code.name: at for at, code in enumerate(training.codes)}
-    for _ in range(MOST_FOUND):
-        if not (found := corners.strongest(pilot, (pair.columns for pair in pairs))):
+    while len(found) < MOST_FOUND:
+        support, *sides = corners.strongest(pilot)
+        # The prior odds of a first corner are 1 to 2. Each that is found makes another likelier.
+        if support + np.log((1 + len(found)) ** 2 / 2) < 0:
             break
-        (a, first), (b, second) = sorted(found, key=lambda side: places[side[0].name])
-        pairs.append(Pair((a, b), STEP_HEIGHT * first, STEP_HEIGHT * second))
-        pilot = Pilot.of([*earlier, *pairs], training)
-    return pairs[len(named) :]
+        (a, first), (b, second) = sorted(sides, key=lambda side: places[side[0].name])
+        found.append(Pair((a, b), STEP_HEIGHT * first, STEP_HEIGHT * second))
+        pilot = Pilot.of([*earlier, *named, *found], form, training, pilot)
+    return found

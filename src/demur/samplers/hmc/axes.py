@@ -7,8 +7,8 @@ import scipy.linalg
 import scipy.sparse
 
 from demur.arrays import Floats, Integers
+from demur.newton import Mode
 from demur.samplers.hmc.kernel import Axes
-from demur.samplers.newton import Mode
 from demur.samplers.posterior import Posterior
 
 MOST_COUPLINGS = 30_000

@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from demur.arrays import Booleans, Floats, Integers
+from demur.newton import Mode, climb
 from demur.priors import NORMAL, WeightPrior
 from demur.samplers.hmc.axes import Basis, make_axes
 from demur.samplers.hmc.kernel import BINOMIAL, Frame, Rows, Sds, Target, Terms
 from demur.samplers.hmc.sketch import make_sketch, whole
 from demur.samplers.hmc.vectors import CHAINS
-from demur.samplers.newton import Mode, climb
 from demur.samplers.posterior import Posterior
 
 # Rounding is multiplied by the number of cases that a row stands for. Up to this many, float32
@@ -113,8 +113,10 @@ def _covering(posterior: Posterior, peaks: list[Mode]) -> Mode:
     prior, scales = posterior.prior, np.array([peak.scales for peak in peaks]).max(axis=0)
     variances = np.max([peak.scales[prior.block_pool] ** 2 * peak.tails for peak in peaks], axis=0)
     tails = variances / scales[prior.block_pool] ** 2
-    known = replace(posterior, prior=prior.given(scales, tails))
-    mode = climb(known, peaks[0].weights, scales[:0], tails[:0], tolerance=0.5)
+    known = prior.given(scales, tails)
+    mode = climb(
+        posterior.likelihood, known, peaks[0].weights, scales[:0], tails[:0], tolerance=0.5
+    )
     return replace(mode, scales=scales, tails=tails)
 
 

@@ -7,8 +7,8 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from demur.arrays import Floats
 from demur.errors import ConvergenceError
+from demur.likelihood import Likelihood
 from demur.priors import FLAT, LAPLACE, SCALE_DF, STUDENT_T, WeightPrior
-from demur.samplers.posterior import Posterior
 
 NEWTON_STEPS = 500
 SCALE_STEPS = 200  # Scales that still creep after so many lie on a ridge, all of it as good.
@@ -35,10 +35,14 @@ class Mode:
 
 
 def climb(
-    posterior: Posterior, weights: Floats, scales: Floats, tails: Floats, tolerance: float
+    likelihood: Likelihood,
+    prior: WeightPrior,
+    weights: Floats,
+    scales: Floats,
+    tails: Floats,
+    tolerance: float,
 ) -> Mode:
     """From that start to within ``tolerance`` sds of a peak, with any Laplace kink rounded off."""
-    likelihood, prior = posterior.likelihood, posterior.prior
     log_likelihood, fresh = likelihood.log_likelihood(weights), True
     for number in range(NEWTON_STEPS):
         if fresh:
@@ -78,6 +82,14 @@ def climb(
         # The curvature is the dear part, and hardly changes until some row's log-odds do.
         fresh = np.abs(likelihood.design @ (weights - fitted_at)).max() > tolerance / 2
     raise ConvergenceError(NOT_FOUND)
+
+
+def first_scales(likelihood: Likelihood, prior: WeightPrior) -> Floats:
+    """Where a first climb starts: scales so small that the data only begin to outweigh them."""
+    design, greatest = likelihood.design, np.zeros(len(prior.pools))
+    information = np.einsum("i,ij,ij->j", likelihood.trials / 4, design, design)
+    np.maximum.at(greatest, prior.block_pool, by_block(prior, information * prior.scale**2))
+    return np.minimum(prior.pool_scales, (greatest + 1) ** -0.5)
 
 
 def is_wide(root: Floats) -> bool:
