@@ -1,6 +1,6 @@
 """The default model's log loss and fitting time, beside straight lines and other tools.
 
-Run it as ``python -m benchmarks.accuracy [--tuning] [SIZE ...]``, where a size is 60, 150, 600,
+Run it as ``python -m benchmarks.accuracy [--tables SET] [SIZE ...]``, where a size is 60, 150, 600,
 full or simulated. It prints Markdown tables.
 """
 
@@ -45,7 +45,9 @@ def compare(table: str, rows: int | None) -> list[dict]:
     for number, split in enumerate(splits(y, rows)):
         results = {name: measure(learn, X, y, *split) for name, learn in OURS.items()}
         for peer in PEERS:
-            if number < splits_for(peer, rows) and (its := peer_result(peer, table, rows, number)):
+            if number < splits_for(peer, table, rows) and (
+                its := peer_result(peer, table, rows, number)
+            ):
                 results[peer] = its
         records += _records(table, results)
     return records
@@ -109,10 +111,10 @@ def simulate(name: str) -> list[dict]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", default=[*SIZES, "simulated"])
-    parser.add_argument("--tuning", action="store_true", help="the tables kept for tuning")
+    parser.add_argument("--tables", choices=["reported", "tuning", "untouched"], default="reported")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-    names = public_tables.TUNING if arguments.tuning else public_tables.REPORTED
+    names = getattr(public_tables, arguments.tables.upper())
     for size in arguments.sizes:
         if size == "simulated":
             parts = run_all(simulate, [(name,) for name in SIMULATIONS], arguments.jobs, size)

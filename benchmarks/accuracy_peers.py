@@ -29,7 +29,12 @@ type Learner = Callable[[pd.DataFrame, Integers, pd.DataFrame], Floats]
 
 REPEATS, MOST_TEST_ROWS = 10, 2000
 MOST_SECONDS = 60  # Where a few rows can be separated, EBM may not stop for many minutes.
-load = cache(public_tables.load)
+
+
+@cache
+def load(name: str) -> tuple[pd.DataFrame, Integers]:
+    """`public_tables.load`, once."""
+    return public_tables.load(name)
 
 
 def splits(y: Integers, rows: int | None) -> list[tuple[Integers, Integers]]:
@@ -125,8 +130,8 @@ def peer_result(peer: str, table: str, rows: int | None, split: int) -> list[flo
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def splits_for(peer: str, rows: int | None) -> int:
+def splits_for(peer: str, table: str, rows: int | None) -> int:
     """How many of the splits a model gets. The slow ones get fewer, except where they are close."""
-    if rows == 600:
+    if rows == 600 and table in public_tables.REPORTED:
         return REPEATS
     return {"CatBoost": 3 if rows else 1, "EBM": 2 if rows else 1}.get(peer, REPEATS)

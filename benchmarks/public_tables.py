@@ -96,6 +96,20 @@ SOURCES: dict[str, Callable[[], Labelled]] = {
     "wine": partial(_from_scikit_learn, datasets.load_wine, 1),
 }
 
+# Ten more, which no choice about the model has seen. They are a check on its accuracy, and no more.
+UNTOUCHED: dict[str, Callable[[], Labelled]] = {
+    "arrests": _r("carData", "Arrests", "released", "No"),
+    "benefits": _r("Ecdat", "Benefits", "ui", "yes", drop="state"),
+    "cards": _r("AER", "CreditCard", "card", "no", drop="share expenditure"),
+    "email": _r("openintro", "email", "spam", 1, drop="time"),
+    "juice": _r("ISLR", "OJ", "Purchase", "MM"),
+    "labour": _r("AER", "SwissLabor", "participation", "yes"),
+    "remote": _r("modeldata", "stackoverflow", "Remote", "Remote"),
+    "rotterdam": _r("survival", "rotterdam", "recur", 1, drop="pid rtime dtime death"),
+    "telecom": _r("modeldata", "wa_churn", "churn", "Yes"),
+    "wives": _r("carData", "Mroz", "lfp", "yes", drop="lwg"),
+}
+
 SPEED_PAIRS = (
     ("kyphosis", "urine"),  # about 80 rows
     ("german", "mortgages"),  # ordinary
@@ -125,7 +139,7 @@ SHIPPED = ("heart", "titanic", "german", "thyroid")
 
 def load(name: str) -> tuple[pd.DataFrame, Integers]:
     """The features (float64 or category, NaN where missing) and the 0/1 outcome of one table."""
-    X, y = SOURCES[name]()
+    X, y = (SOURCES | UNTOUCHED)[name]()
     numeric = X.select_dtypes(["number", "bool"]).columns
     types = {column: "float64" if column in numeric else "category" for column in X}
     return X.astype(types).reset_index(drop=True), y.to_numpy(dtype=int)

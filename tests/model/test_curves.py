@@ -185,3 +185,23 @@ def test_a_columns_importance_includes_its_average_part_in_a_corner():
     found = fit(X, rng.binomial(1, expit(3 * X["a"] * X["b"] - 2))).importance()["median"]
     # With both centred, 3ab is 1.5a + 1.5b + 3ab, and each part has a standard deviation of 0.75.
     assert found.to_dict() == pytest.approx({"a": 0.75, "b": 0.75, "a × b": 0.75}, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_screening_copes_with_columns_that_hardly_vary(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([8, 40, 200])
+    y = np.arange(rows) % 2
+    columns = {
+        "constant": np.ones(rows),
+        "one level": ["a"] * rows,
+        "another": ["b"] * rows,
+        "once": 1.0 * (np.arange(rows) == 3),
+        "mostly blank": np.where(np.arange(rows) < 5, np.arange(rows), np.nan),
+        "separating": y + rng.random(rows) / 2,
+        "levels": rng.choice([*"abc"], rows),
+        "number": rng.normal(size=rows),
+    }
+    X = pd.DataFrame(columns).iloc[:, rng.permutation(len(columns))[: 2 + seed // 2]]
+    risk = fit(X, y).predict_risk(X)
+    assert risk.mean() == pytest.approx(0.5, abs=0.1)

@@ -1,5 +1,6 @@
 """Screening: the peak of a model's posterior shows which further terms are worth sampling."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -63,19 +64,14 @@ class Pilot:
         risk, trials = 1 / (1 + np.exp(-log_odds.clip(-50, 50))), self.likelihood.trials
         return self.likelihood.events - trials * risk, trials * risk * (1 - risk)
 
-    def strengths(self) -> dict[str, float]:
-        """The variance of what each column's own terms add to the log-odds."""
-        added = iter((self.likelihood.design * self.peak.weights).T[1:])
-        effects: dict = {}
-        for term in self.terms:
-            effects[term.columns] = sum(
-                (next(added) for _ in term.names), effects.get(term.columns, 0)
-            )
-        return {
-            name: self.likelihood.trials @ it**2
-            for (name, *rest), it in effects.items()
-            if not rest
-        }
+    def strengths(self) -> Counter[tuple[str, ...]]:
+        """The sum of squares of what each column, or pair, adds to the rows' log-odds."""
+        added: dict[tuple[str, ...], Floats] = {}
+        owners = [term.columns for term in self.terms for _ in term.names]
+        each = (self.likelihood.design * self.peak.weights).T[1:]
+        for columns, its in zip(owners, each, strict=True):
+            added[columns] = added.get(columns, 0) + its
+        return Counter({columns: self.likelihood.trials @ it**2 for columns, it in added.items()})
 
     def scores(self, first: Floats, second: Floats) -> Floats:
         """The score test's z for each product of a column of ``first`` and one of ``second``."""

@@ -53,7 +53,7 @@ class Curve(Term):
             return curves
         pilot, ones = Pilot.of(earlier, form, training), np.ones((len(training.trials), 1))
         strengths = pilot.strengths()
-        slope = np.array([strengths[line.columns[0]] for line in lines])
+        slope = np.array([strengths[line.columns] for line in lines])
         bend = np.array([abs(pilot.scores(c.basis(training.cases), ones)).max() for c in curves])
         clear = bend * (bend > beyond_chance(0.2 / WAVES / len(curves)))
         return [curves[at] for at in sorted(np.lexsort((-slope, -clear))[:MOST_CURVES])]

@@ -87,7 +87,7 @@ def _screen(form: Form, training: Training, earlier: list[Term], named: list[Pai
     found: list[Pair] = []
     pilot = Pilot.of([*earlier, *named], form, training)
     strengths = pilot.strengths()
-    codes.sort(key=lambda code: -strengths[code.name])
+    codes.sort(key=lambda code: -strengths[code.name,])
     corners = Corners.of(codes[:MOST_SCREENED_COLUMNS], training)
     places = {code.name: at for at, code in enumerate(training.codes)}
     while len(found) < MOST_FOUND:
