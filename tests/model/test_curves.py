@@ -205,3 +205,19 @@ def test_screening_copes_with_columns_that_hardly_vary(seed):
     X = pd.DataFrame(columns).iloc[:, rng.permutation(len(columns))[: 2 + seed // 2]]
     risk = fit(X, y).predict_risk(X)
     assert risk.mean() == pytest.approx(0.5, abs=0.1)
+
+
+def test_columns_that_rise_together_share_a_direction_and_others_do_not():
+    rng = np.random.default_rng(0)
+    noise, factor = rng.normal(size=(80, 8)), rng.normal(size=(80, 1))
+    y = rng.binomial(1, expit(2 * factor[:, 0]))
+    assert not fit(noise, y).scaling_.common.size
+    X = 50 + (noise / 2 + factor) * [1, 1, 1, 1, -1, -1, -10, -100]
+    model = fit(X, y)
+    scaling, design = model.scaling_, model.posterior_.likelihood.design
+    assert list(np.sign(scaling.common[:8, 0] * scaling.common[0, 0])) == [1] * 4 + [-1] * 4
+    # The extra weight is shared out among the lines, and no case's log-odds change.
+    sampled = rng.normal(size=design.shape[1])
+    own = scaling.in_own_units(sampled)
+    log_odds = own[0] + model.design_.transform(X) @ own[1:]
+    assert np.allclose(np.sort(log_odds), np.sort(design @ sampled))

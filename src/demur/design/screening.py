@@ -37,8 +37,7 @@ class Pilot:
         from demur.newton import climb, first_scales
 
         features, form = basis_of(terms, training.cases), replace(form, own={})
-        scaled = np.array([term.standardised for term in terms for _ in term.names], bool)
-        design = Scaling.of(features, training.trials, scaled).design(features)
+        design = Scaling.of(terms, form, features, training.trials).design(features)
         likelihood = Likelihood(design, training.events, training.trials)
         parts = [part for term in terms for part in term.priors(form)]
         prior = WeightPrior.stack([intercept_prior(form.prior), *parts])

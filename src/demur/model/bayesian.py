@@ -208,7 +208,5 @@ class BayesianLogisticRegression(LogisticEstimator):
         """The same posterior as a PyMC model, whose ``weights`` are those of `to_arviz`."""
         from demur.samplers.pymc_samplers import build_model
 
-        first = np.eye(1, len(self._model.design.names))[0]
-        slopes = np.append(0, self.scaling_.centre / self.scaling_.spread)
-        units, shift = np.append(1, self.scaling_.spread), self._prevalence_shift()
-        return build_model(self.posterior_, lambda w: w / units + first * (shift - w @ slopes))
+        shift = np.eye(1, len(self._model.design.names))[0] * self._prevalence_shift()
+        return build_model(self.posterior_, lambda w: self.scaling_.in_own_units(w) + shift)

@@ -63,14 +63,19 @@ class LogisticEstimator(ClassifierMixin, BaseEstimator):
         self.weight_names_ = names = design.names
 
         features = design.transform(training.cases)
-        self.scaling_ = Scaling(np.zeros(len(names) - 1), np.ones(len(names) - 1))
+        self.scaling_ = Scaling.none(len(names) - 1)
         if self.standardize:
-            scaled = np.array([t.standardised for t in design.terms for _ in t.names], bool)
-            self.scaling_ = Scaling.of(features, training.trials, scaled)
+            self.scaling_ = Scaling.of(design.terms, asked, features, training.trials)
+        if asked.curves:
+            lines = [t.standardised and name not in own for t in design.terms for name in t.names]
+            self.scaling_ = self.scaling_.with_common(
+                features, training.trials, np.array(lines, bool)
+            )
+        common = len(self.scaling_.common.T)
         in_own_units = [at for at, name in enumerate(names[1:]) if name in own]
-        prior = self.scaling_.restate(design.prior(asked), in_own_units)
+        prior = self.scaling_.restate(design.prior(asked, common), in_own_units)
         likelihood = Likelihood(self.scaling_.design(features), training.events, training.trials)
-        self.posterior_ = Posterior(likelihood, prior, names)
+        self.posterior_ = Posterior(likelihood, prior, (*names, *["common"] * common))
         check_proper(self.posterior_)
         return self.posterior_
 

@@ -17,10 +17,10 @@ MOST_CURVES = 12
 
 
 def waves(line: Term) -> Floats:
-    """``cos(k pi u) / k`` at each knot, whose mid-rank is u, less what the line can do itself."""
+    """``cos(k pi u) / k^1.5`` at each knot, whose mid-rank is u, less what the line can do."""
     code, heights = line.codes[0], line.tables()[0][:-1, 0]
     k = np.arange(1, min(WAVES, int(np.count_nonzero(code.counts)) - 1) + 1)
-    whole = np.cos(np.pi * k * code.ranks[:, None]) / k
+    whole = np.cos(np.pi * k * code.ranks[:, None]) / k**1.5
     centred = heights - code.shares @ heights
     centred /= np.ptp(centred)
     direction = centred / np.sqrt(code.shares @ centred**2)
