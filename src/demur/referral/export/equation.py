@@ -3,6 +3,7 @@
 Averaging over the weights pulls a risk towards one half, the more so the less sure its log-odds
 are. So their mean L is divided by ``1 + a V / sqrt(b + c V + L^2)``, where V is their variance.
 That has the limits of the true average: L falls by a share of V far out, and as ``1 / sqrt(V)``.
+First it is moved by ``d + e U``, for a skewed posterior; U is ``V / (3 + V)``.
 """
 
 from dataclasses import asdict, dataclass, fields, replace
@@ -41,10 +42,11 @@ class Equation:
     """The constants, and how they did on so many ``cases``.
 
     Attributes:
-        below: a case's *lowest* risk lies ``below + below_doubt V^power`` log-odds under its risk.
+        below: a case's *lowest* risk lies ``below + below_doubt sqrt(V) + margin U`` log-odds
+            under its risk.
         above: likewise its *highest*. They stand for the interval, if the rule decides on that.
-            If the thresholds are so close that an error could reverse a decision, they allow for
-            the error. Otherwise they are zero.
+        margin: allows for an error, if the thresholds are so close that one could reverse a
+            decision. Otherwise it is zero.
         mean_error: the average distance from the posterior mean risk; ``largest_error`` the most.
         same: the share of cases that got `predict`'s decision; ``opposite`` counts the reversed.
         rare: the share with a level too rare to name.
@@ -53,11 +55,13 @@ class Equation:
     a: float
     b: float
     c: float
+    d: float
+    e: float
     below: float = 0.0
     below_doubt: float = 0.0
     above: float = 0.0
     above_doubt: float = 0.0
-    power: float = 0.5
+    margin: float = 0.0
     cases: int = 0
     mean_error: float = 0.0
     largest_error: float = 0.0
@@ -72,19 +76,22 @@ class Equation:
 
     def risk(self, log_odds: Floats, variance: Floats) -> Floats:
         """From the two `Effects.totals`."""
-        pull = self.a * variance / np.sqrt(self.b + self.c * variance + log_odds**2)
-        return expit(log_odds / (1 + pull))
+        moved = log_odds + self.d + self.e * _levelled(variance)
+        return expit(
+            moved / (1 + self.a * variance / np.sqrt(self.b + self.c * variance + moved**2))
+        )
 
     @property
     def has_ends(self) -> bool:
         """Whether a case's lowest and highest risks differ from its risk."""
-        return any((self.below, self.below_doubt, self.above, self.above_doubt))
+        return any((self.below, self.below_doubt, self.above, self.above_doubt, self.margin))
 
     def decide(self, log_odds: Floats, variance: Floats, cuts: Thresholds) -> np.ndarray:
         """The decision of each case that the model has a basis for."""
         risk = self.risk(log_odds, variance)
-        lowest = expit(logit(risk) - self.below - self.below_doubt * variance**self.power)
-        highest = expit(logit(risk) + self.above + self.above_doubt * variance**self.power)
+        sd, margin = np.sqrt(variance), self.margin * _levelled(variance)
+        lowest = expit(logit(risk) - self.below - self.below_doubt * sd - margin)
+        highest = expit(logit(risk) + self.above + self.above_doubt * sd + margin)
         clear = [
             (risk < cuts.low) & (highest < cuts.high),
             (risk > cuts.high) & (lowest > cuts.low),
@@ -100,9 +107,13 @@ def _fit_constants(log_odds: Floats, variance: Floats, exact: Floats) -> Equatio
         found = Equation(*constants).risk(log_odds, variance)
         return np.arcsin(np.sqrt(found)) - np.arcsin(np.sqrt(exact))
 
-    best = least_squares(errors, [0.5, 4, 1], bounds=([0, 0.1, 0], np.inf), x_scale="jac").x
-    a, b, c = map(_short, best)
-    return Equation(a, b, c)
+    # The loss is robust, so that a few cases with a rare value do not cost all the others.
+    bounds = [0, 0.1, 0, -9, -9], [np.inf, np.inf, np.inf, 9, 9]
+    best = least_squares(
+        errors, [0.5, 4, 1, 0, 0], bounds=bounds, loss="soft_l1", f_scale=3e-4, max_nfev=30
+    ).x
+    a, b, c, d, e = map(_short, best)
+    return Equation(a, b, c, d, e)
 
 
 def _fit_ends(
@@ -118,12 +129,11 @@ def _fit_ends(
             terms = np.column_stack([np.ones(len(near)), np.sqrt(variance[near])])
             ends[name], ends[f"{name}_doubt"] = nnls(terms, np.abs(end - logit(found))[near])[0]
     elif len(cuts.calls) == 2:
-        # The equation's error grows as the variance does.
-        errors = (logit(found) - logit(exact.mean)) / (variance + 1e-9)
+        errors = (logit(found) - logit(exact.mean)) / (_levelled(variance) + 1e-9)
         near = _nearest(logit(exact.mean), (low + high) / 2)
         slope = MARGIN_IN_ERRORS * np.sqrt(np.mean(errors[near] ** 2))
-        if slope * variance.max() > high - low:
-            ends = {"below_doubt": slope, "above_doubt": slope, "power": 1}
+        if slope > high - low:
+            ends = {"margin": slope}
     return {name: _short(value) for name, value in ends.items()}
 
 
@@ -151,7 +161,9 @@ def measure_equation(model: FittedModel, thresholds: Thresholds, X: Any) -> dict
         X = X.take(np.random.default_rng(0).choice(len(X), MOST_CASES, replace=False), axis=0)
     cases, effects = model.design.encoder.read(X), Effects.of(model)
     exact = model.risk_interval(cases, thresholds.straddle or 0.95)
-    overlaps, signs = effects.find_overlaps(cases, np.sqrt(exact.mean * (1 - exact.mean) + 1e-12))
+    # An error in the variance matters most at a middling risk, and where the variance is small.
+    importance = exact.mean * (1 - exact.mean) / (1 + model.log_odds(cases).var(axis=1)) ** 2
+    overlaps, signs = effects.find_overlaps(cases, importance + 1e-12)
     for number in OVERLAPS:
         kept = {"overlaps": overlaps[:number].tolist(), "signs": signs[:number].tolist()}
         equation = _fit(effects.with_overlaps(kept).totals(cases), exact, thresholds)
@@ -177,6 +189,10 @@ def made_up_cases(model: FittedModel) -> CodedRows:
             values = np.where(usual, code.typical, rng.choice(code.points, MOST_CASES))
         columns[code.name] = Coded(values, np.zeros(MOST_CASES, bool))
     return CodedRows(columns, MOST_CASES)
+
+
+def _levelled(variance: Floats) -> Floats:
+    return variance / (3 + variance)
 
 
 def _nearest(values: Floats, to: Any) -> np.ndarray:

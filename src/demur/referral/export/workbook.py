@@ -112,8 +112,8 @@ def _formulas(model: Description, effects: _Tables, spellings: _Tables) -> list[
     headings, tables = model.effects.headings, model.effects.tables
     constants = {f"intercept's {h}": v for h, v in zip(headings, model.effects.start, strict=True)}
     constants |= {"low": cuts.low, "high": cuts.high}
-    names = ["a", "b", "c"]
-    names += ["below", "below_doubt", "above", "above_doubt", "power"] * equation.has_ends
+    names = [*"abcde"]
+    names += ["below", "below_doubt", "above", "above_doubt", "margin"] * equation.has_ends
     constants |= {name: getattr(equation, name) for name in names}
     effects.add([("The equation", [*constants]), ("value", [*constants.values()])])
     constant = {
@@ -154,13 +154,15 @@ def _formulas(model: Description, effects: _Tables, spellings: _Tables) -> list[
     signed = zip(model.effects.signs, overlaps, strict=True)
     squares = "".join(f"{sign:+.0f}*SUM({overlap})^2" for sign, overlap in signed)
     formulas |= {"log-odds": f"SUM({effect})", "variance": f"ABS(SUMSQ({doubt}){squares})"}
-    total, variance = cell["log-odds"], cell["variance"]
+    variance = cell["variance"]
+    levelled = f"{variance}/(3+{variance})"
+    total = f"({cell['log-odds']}+{{d}}+{{e}}*{levelled})"
     low, high = constant["low"], constant["high"]
     shrunk = f"{total}/(1+{{a}}*{variance}/SQRT({{b}}+{{c}}*{variance}+{total}^2))"
     negative, positive = f"{cell['risk']}<{low}", f"{cell['risk']}>{high}"
     if equation.has_ends:
-        lowest = risk(f"{shrunk}-{{below}}-{{below_doubt}}*{variance}^{{power}}")
-        highest = risk(f"{shrunk}+{{above}}+{{above_doubt}}*{variance}^{{power}}")
+        lowest = risk(f"{shrunk}-{{below}}-{{below_doubt}}*SQRT({variance})-{{margin}}*{levelled}")
+        highest = risk(f"{shrunk}+{{above}}+{{above_doubt}}*SQRT({variance})+{{margin}}*{levelled}")
         negative, positive = f"AND({negative},{highest}<{high})", f"AND({positive},{lowest}>{low})"
     called = f'IF({negative},"negative",IF({positive},"positive","refer"))'
     faulty, why = f"SUMPRODUCT(LEN({span('fault')}))>0", model.reasons
