@@ -137,18 +137,20 @@ def _fit_ends(
     return {name: _short(value) for name, value in ends.items()}
 
 
-def _fit(totals: tuple[Floats, Floats], exact: RiskSummary, cuts: Thresholds) -> Equation:
-    """The constants for cases with these `Effects.totals`, and how they do there."""
+def _fit(
+    totals: tuple[Floats, Floats], exact: RiskSummary, cuts: Thresholds, real: int
+) -> Equation:
+    """The constants for cases with these `Effects.totals`, and how they do on the first ``real``."""
     equation = _fit_constants(*totals, exact.mean)
     found = equation.risk(*totals)
     equation = replace(equation, **_fit_ends(found, totals[1], exact, cuts))
-    ours = equation.decide(*totals, cuts)
-    theirs = cuts.decide(exact.mean, np.column_stack([exact.low, exact.high]))
+    ours, errors = equation.decide(*totals, cuts)[:real], np.abs(found - exact.mean)[:real]
+    theirs = cuts.decide(exact.mean, np.column_stack([exact.low, exact.high]))[:real]
     return replace(
         equation,
-        cases=len(found),
-        mean_error=_short(np.abs(found - exact.mean).mean()),
-        largest_error=_short(np.abs(found - exact.mean).max()),
+        cases=real,
+        mean_error=_short(errors.mean()),
+        largest_error=_short(errors.max()),
         same=_short(np.mean(ours == theirs)),
         opposite=int(np.sum((ours != theirs) & (ours != REFER) & (theirs != REFER))),
     )
@@ -159,21 +161,39 @@ def measure_equation(model: FittedModel, thresholds: Thresholds, X: Any) -> dict
     needs, in JSON's types."""
     if len(X) > MOST_CASES:
         X = X.take(np.random.default_rng(0).choice(len(X), MOST_CASES, replace=False), axis=0)
-    cases, effects = model.design.encoder.read(X), Effects.of(model)
+    real, effects = model.design.encoder.read(X), Effects.of(model)
+    cases = _with_blends(real)
     exact = model.risk_interval(cases, thresholds.straddle or 0.95)
     # An error in the variance matters most at a middling risk, and where the variance is small.
     importance = exact.mean * (1 - exact.mean) / (1 + model.log_odds(cases).var(axis=1)) ** 2
     overlaps, signs = effects.find_overlaps(cases, importance + 1e-12)
     for number in OVERLAPS:
         kept = {"overlaps": overlaps[:number].tolist(), "signs": signs[:number].tolist()}
-        equation = _fit(effects.with_overlaps(kept).totals(cases), exact, thresholds)
+        equation = _fit(effects.with_overlaps(kept).totals(cases), exact, thresholds, len(real))
         if equation.mean_error <= CLOSE_ERROR and equation.same >= CLOSE_SAME:
             break
-    rare = np.zeros(len(cases), bool)
+    rare = np.zeros(len(real), bool)
     for code in model.design.encoder.codes_:
         if isinstance(code, LevelCode) and code.pooled:
-            rare |= cases[code.name].values == len(code.levels)
+            rare |= real[code.name].values == len(code.levels)
     return asdict(replace(equation, rare=_short(rare.mean()))) | kept
+
+
+def _with_blends(cases: CodedRows) -> CodedRows:
+    """These cases, and then twice as many blends of them, up to `MOST_CASES` in all.
+
+    A fit pushes its own rows away from the thresholds, and is surer of them than of new ones. In a
+    blend, each value's rank is between those of two rows, so the columns still go together.
+    """
+    rng, rows = np.random.default_rng(0), len(cases)
+    parents = rng.integers(rows, size=(2, min(2 * rows, max(MOST_CASES - rows, 0))))
+    columns = {}
+    for name, coded in cases.columns.items():
+        order = np.lexsort((rng.random(rows), coded.values))
+        ranks = order.argsort()[parents].sum(axis=0).argsort(kind="stable").argsort()
+        taken = np.append(np.arange(rows), order[ranks * rows // max(len(ranks), 1)])
+        columns[name] = Coded(coded.values[taken], coded.blank[taken])
+    return CodedRows(columns, rows + len(parents.T))
 
 
 def made_up_cases(model: FittedModel) -> CodedRows:
