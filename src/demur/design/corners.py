@@ -14,7 +14,8 @@ from demur.design.term import Training, look_up
 from demur.tables.codes import Code
 
 FEWEST_ROWS = 3  # On each side of a step.
-SHORTLIST = 24  # Pairs of steps whose evidence is worked out.
+# Pairs of steps whose evidence is worked out. The longer a table, the surer its score tests are.
+FEWEST_LISTED, MOST_LISTED, LISTED_TIMES_ROWS = 6, 24, 120_000
 EFFECT_SD = 3.0  # In log-odds, of a corner that is there.
 
 type Side = tuple[Code, Floats]  # A column, and a step at its points: (points, 1).
@@ -57,22 +58,25 @@ class Corners:
             log_prior = np.log(shares / shares.sum() / np.outer(ways, ways))
         return cls(
             [(code, step[:, None]) for code, table in both for step in table.T],
-            np.hstack([look_up(code, table, training.cases) for code, table in both]),
+            np.hstack(
+                [look_up(code, table, training.cases) for code, table in both], dtype=np.float32
+            ),
             owner,
             log_prior[np.ix_(owner, owner)],
         )
 
     def _shortlist(self, pilot: Pilot) -> Integers:
         """The pairs of sides that score tests favour: (2, pairs)."""
-        scores = self.scores.astype(np.float32)
+        scores = self.scores
         means = np.average(scores, axis=0, weights=pilot.errors(pilot.log_odds)[1])
         # A small corner shows best as it is. A large one is mostly its columns' own effects.
         rare = np.where(means > 0.5, 1 - scores, scores)
-        centred = scores - means.astype(np.float32)
+        centred = scores - means
         tests = [(rare, rare), (rare, 1 - rare), (centred, centred)]
         z2 = np.max([pilot.scores(*test) ** 2 for test in tests], axis=0)
         promise = (np.maximum(z2, z2.T) / 2 + self.log_prior).ravel()
-        number = min(SHORTLIST, np.isfinite(promise).sum())
+        number = max(FEWEST_LISTED, LISTED_TIMES_ROWS // len(scores))
+        number = min(number, MOST_LISTED, np.isfinite(promise).sum())
         return np.array(np.divmod(np.argpartition(-promise, number)[:number], len(z2)))
 
     def strongest(self, pilot: Pilot) -> tuple[float, Side, Side]:
@@ -82,7 +86,7 @@ class Corners:
         """
         # Two steps make four corners, as each is turned up or down.
         sides = self._shortlist(pilot).repeat(4, axis=1)
-        turns = np.tile([[0, 0, 1, 1], [0, 1, 0, 1]], sides.shape[1] // 4)
+        turns = np.tile(np.array([[0, 0, 1, 1], [0, 1, 0, 1]], np.int8), sides.shape[1] // 4)
         corners = np.abs(turns[..., None] - self.scores.T[sides]).prod(axis=0)
         support = pilot.evidence(corners, EFFECT_SD) + self.log_prior[*sides]
         kind, best = 2 * self.owner[sides] + turns, support.argmax()

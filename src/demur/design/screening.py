@@ -55,13 +55,18 @@ class Pilot:
 
     @cached_property
     def log_odds(self) -> Floats:
-        """Of each distinct row."""
-        return self.likelihood.design @ self.peak.weights
+        """Of each distinct row, in the single precision that is enough for screening."""
+        return (self.likelihood.design @ self.peak.weights).clip(-40, 40).astype(np.float32)
+
+    @cached_property
+    def _outcomes(self) -> Floats:
+        return np.array([self.likelihood.events, self.likelihood.trials], np.float32)
 
     def errors(self, log_odds: Floats) -> tuple[Floats, Floats]:
         """Each row's residual and its variance, for ``log_odds`` (..., rows)."""
-        risk, trials = 1 / (1 + np.exp(-log_odds.clip(-50, 50))), self.likelihood.trials
-        return self.likelihood.events - trials * risk, trials * risk * (1 - risk)
+        risk, (events, trials) = 1 / (1 + np.exp(-log_odds)), self._outcomes
+        expected = trials * risk
+        return events - expected, expected * (1 - risk)
 
     def strengths(self) -> Counter[tuple[str, ...]]:
         """The sum of squares of what each column, or pair, adds to the rows' log-odds."""
@@ -74,7 +79,7 @@ class Pilot:
 
     def scores(self, first: Floats, second: Floats) -> Floats:
         """The score test's z for each product of a column of ``first`` and one of ``second``."""
-        residual, variance = (each.astype(first.dtype) for each in self.errors(self.log_odds))
+        residual, variance = self.errors(self.log_odds)
         # One surprising case must not pass for a pattern, so it adds to the variance.
         variance = np.maximum(variance, (variance + residual**2) / 2)
         return (first.T * residual) @ second / np.sqrt((first.T**2 * variance) @ second**2 + 0.2)
@@ -82,27 +87,28 @@ class Pilot:
     def evidence(self, features: Floats, sd: float) -> Floats:
         """The log Bayes factor for adding each of ``features`` (k, rows), with a Normal(0, ``sd``)
         weight. The other weights give way to it, and Laplace's method integrates it out."""
-        peak, likelihood = self.peak, self.likelihood
+        peak, (residual, variance) = self.peak, self.errors(self.log_odds)
         free = np.argsort(peak.variances * peak.stiffness)[:MOST_REFITTED]
-        design, (residual, variance) = likelihood.design[:, free], self.errors(self.log_odds)
+        design = self.likelihood.design[:, free].astype(np.float32)
         shift = np.linalg.solve(
             peak.precision[np.ix_(free, free)], design.T * variance @ features.T
         ).T
-        direction = features - shift @ design.T
+        direction = features - shift.astype(np.float32) @ design.T
         # The peak is rough, and what remains of the climb to it is no evidence for a feature.
         pull = shift @ (residual @ design)
         stiffness = shift**2 @ peak.stiffness[free] + sd**-2
-        weight, log_odds = np.zeros(len(features)), self.log_odds
+        weight = np.zeros(len(features), np.float32)
         for _ in range(5):
-            residual, variance = self.errors(log_odds)
             curvature = np.vecdot(direction**2, variance) + stiffness
             step = (np.vecdot(direction, residual) + pull - stiffness * weight) / curvature
             weight += step.clip(-2, 2)
-            log_odds = self.log_odds + weight[:, None] * direction
+            log_odds = (self.log_odds + weight[:, None] * direction).clip(-40, 40)
             if np.abs(step).max() < 0.3:
                 break
-        gain = (log_odds - self.log_odds) @ likelihood.events
-        gain -= (np.logaddexp(0, log_odds) - np.logaddexp(0, self.log_odds)) @ likelihood.trials
+            residual, variance = self.errors(log_odds)
+        events, trials = self._outcomes
+        gain = (log_odds - self.log_odds) @ events
+        gain -= np.log((1 + np.exp(log_odds)) / (1 + np.exp(self.log_odds))) @ trials
         return gain + weight * (pull - stiffness * weight / 2) - np.log(curvature * sd**2) / 2
 
 

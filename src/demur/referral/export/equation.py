@@ -140,7 +140,7 @@ def _fit_ends(
 def _fit(
     totals: tuple[Floats, Floats], exact: RiskSummary, cuts: Thresholds, real: int
 ) -> Equation:
-    """The constants for cases with these `Effects.totals`, and how they do on the first ``real``."""
+    """The constants for these `Effects.totals`, and how they do on the first ``real`` cases."""
     equation = _fit_constants(*totals, exact.mean)
     found = equation.risk(*totals)
     equation = replace(equation, **_fit_ends(found, totals[1], exact, cuts))
