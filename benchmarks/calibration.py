@@ -25,7 +25,7 @@ from demur.samplers.posterior import Posterior, Sample
 
 def several_scales(features: int) -> WeightPrior:
     """As in the default model: lines and two-weight curves with heavy tails, and a normal pool."""
-    lines, curves, sites = Pool("lines", 1.0, 3.0), Pool("curves", 0.3, 3.0), Pool("sites", 1.0)
+    lines, curves, sites = Pool("lines", 1.0, 2.0), Pool("curves", 0.3, 3.0), Pool("sites", 1.0)
     pairs = max(features // 4, 1)
     blocks = [Block(curves, (1.0, 0.5))] * pairs + [Block(lines)] * (features - 2 * pairs - 1)
     return WeightPrior.stack([Normal(), *blocks, Block(sites)])

@@ -16,6 +16,7 @@ from demur.design.design import Design
 from demur.design.term import Form, Training
 from demur.model.fitted import FittedModel
 from demur.referral.decider import Decider
+from demur.referral.export.forms import export
 from demur.referral.migration import from_version_1
 from demur.referral.model_file import VERSION, load_model, save_model
 from demur.rules import Budget, Costs, MaxError, MaxMissed, Straddle
@@ -72,7 +73,7 @@ def test_any_model_decides_the_same_after_a_round_trip(
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_a_kept_file_of_each_version_still_predicts_as_it_did(version, run_demur):
+def test_a_kept_file_of_each_version_still_predicts_as_it_did(version, run_demur, tmp_path):
     result = run_demur("predict", KEPT / f"version-{version}.demur", KEPT / "cases.csv")
     now, then = (
         pd.read_csv(BytesIO(result.out.encode())),
@@ -81,6 +82,7 @@ def test_a_kept_file_of_each_version_still_predicts_as_it_did(version, run_demur
     pd.testing.assert_frame_equal(now.iloc[:, :-1], then.iloc[:, :-1], rtol=5e-4)
     in_full = load_model(KEPT / f"version-{version}.demur").decide(pd.read_csv(KEPT / "cases.csv"))
     assert list(in_full["risk"]) == pytest.approx(then["risk"], rel=1e-6 if version == 1 else 5e-4)
+    assert export(load_model(KEPT / f"version-{version}.demur"), tmp_path / "a.md").equation.cases
 
 
 def test_version_1_opens_whole_and_can_be_saved_again(tmp_path):

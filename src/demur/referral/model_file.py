@@ -16,6 +16,7 @@ from demur.design.design import Design
 from demur.errors import DemurError
 from demur.model.fitted import FittedModel
 from demur.referral.decider import Decider
+from demur.referral.export.equation import is_sound
 from demur.referral.migration import from_version_1
 from demur.rules.stored import rule_from_dict, rule_to_dict
 from demur.rules.thresholds import Thresholds
@@ -119,5 +120,6 @@ def _check(decider: Decider) -> None:
         and all(isinstance(text, str) for text in (*texts, *cuts.shortfall))
         and all(code.is_sound() for code in design.encoder.codes_)
         and set(design.encoder.flagged_) <= set(design.encoder.needed_)
+        and (not decider.agreement or is_sound(decider.agreement, len(design.names)))
     ):
         raise ValueError("The parts of the file do not agree.")

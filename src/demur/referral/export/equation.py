@@ -6,7 +6,7 @@ That has the limits of the true average: L falls by a share of V far out, and as
 First it is moved by ``d + e U``, for a skewed posterior; U is ``V / (3 + V)``.
 """
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, astuple, dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -177,6 +177,13 @@ def measure_equation(model: FittedModel, thresholds: Thresholds, X: Any) -> dict
         if isinstance(code, LevelCode) and code.pooled:
             rare |= real[code.name].values == len(code.levels)
     return asdict(replace(equation, rare=_short(rare.mean()))) | kept
+
+
+def is_sound(stored: dict[str, Any], weights: int) -> bool:
+    """Whether `measure_equation` could have said this of a model with so many weights."""
+    overlaps = np.reshape(stored["overlaps"], (len(stored["signs"]), weights))
+    numbers = [*astuple(Equation.from_dict(stored)), *stored["signs"], *overlaps.flat]
+    return bool(np.isfinite(numbers).all())
 
 
 def _with_blends(cases: CodedRows) -> CodedRows:
