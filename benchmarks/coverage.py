@@ -6,7 +6,6 @@ Run it as ``python -m benchmarks.coverage``.
 """
 
 import argparse
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -32,7 +31,6 @@ RARE = 14 / 200
 FIGURES = ("AUC", "Log loss", "Gain")
 
 
-@cache
 def cases(name: str, rare: bool) -> tuple[pd.DataFrame, Integers]:
     """A population; if ``rare``, with so few of its events that 200 rows hold 14 on average."""
     X, y = population(name).X, population(name).chance.astype(int)
