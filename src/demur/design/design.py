@@ -7,10 +7,10 @@ from itertools import accumulate, pairwise
 from typing import Any, Self
 
 from demur.arrays import Floats
-from demur.design.pools import lines
+from demur.design.pools import prior_of
 from demur.design.term import Form, Term, Training, basis_of
 from demur.design.terms import kinds
-from demur.priors import Block, WeightPrior, intercept_prior
+from demur.priors import WeightPrior
 from demur.tables.encoding import Encoder
 from demur.words import count
 
@@ -68,10 +68,7 @@ class Design:
 
     def prior(self, form: Form, common: int = 0) -> WeightPrior:
         """The prior of every weight, and then of so many that the lines have in ``common``."""
-        parts = [part for term in self.terms for part in term.priors(form)]
-        return WeightPrior.stack(
-            [intercept_prior(form.prior), *parts, *[Block(lines(form))] * common]
-        )
+        return prior_of(self.terms, form, common)
 
     def describe(self) -> str:
         """The terms in words: ``5 lines, 3 curves and 1 joint effect``."""

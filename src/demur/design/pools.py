@@ -1,7 +1,9 @@
 """The scales that terms share, and that the data choose. Each has a half-Student-t prior."""
 
-from demur.design.term import Form
-from demur.priors import Block, Pool, Prior, Shrinkage
+from collections.abc import Sequence
+
+from demur.design.term import Form, Term
+from demur.priors import Block, Pool, Prior, Shrinkage, WeightPrior, intercept_prior
 
 # With so few degrees of freedom, a few strong terms can stand out from a scale that is near zero.
 TAIL_DF = 3.0
@@ -22,3 +24,9 @@ def lines(form: Form) -> Pool:
 def slope_prior(form: Form, feature: str) -> Prior | Block:
     """A feature's own prior, or else the one that all lines have."""
     return form.own.get(feature) or (Block(lines(form)) if form.curves else form.prior)
+
+
+def prior_of(terms: Sequence[Term], form: Form, common: int = 0) -> WeightPrior:
+    """Of the intercept, the terms' weights, and so many that the lines have in ``common``."""
+    parts = [part for term in terms for part in term.priors(form)]
+    return WeightPrior.stack([intercept_prior(form.prior), *parts, *[Block(lines(form))] * common])

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from demur.arrays import Floats
+from demur.design.pools import prior_of
 from demur.design.scaling import Scaling
 from demur.design.term import Form, Term, Training, basis_of
-from demur.priors import WeightPrior, intercept_prior
 
 if TYPE_CHECKING:  # These and SciPy are imported late, since predicting needs none of them.
     from demur.likelihood import Likelihood
@@ -39,8 +39,7 @@ class Pilot:
         features, form = basis_of(terms, training.cases), replace(form, own={})
         design = Scaling.of(terms, form, features, training.trials).design(features)
         likelihood = Likelihood(design, training.events, training.trials)
-        parts = [part for term in terms for part in term.priors(form)]
-        prior = WeightPrior.stack([intercept_prior(form.prior), *parts])
+        prior = prior_of(terms, form)
         start = (
             np.zeros(len(design.T)),
             first_scales(likelihood, prior),

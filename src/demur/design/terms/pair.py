@@ -91,11 +91,12 @@ def _screen(form: Form, training: Training, earlier: list[Term], named: list[Pai
     corners = Corners.of(codes[:MOST_SCREENED_COLUMNS], training)
     places = {code.name: at for at, code in enumerate(training.codes)}
     while len(found) < MOST_FOUND:
+        if found:
+            pilot = Pilot.of([*earlier, *named, *found], form, training, pilot)
         support, *sides = corners.strongest(pilot)
         # The prior odds of a first corner are 1 to 2. Each that is found makes another likelier.
         if support + np.log((1 + len(found)) ** 2 / 2) < 0:
             break
         (a, first), (b, second) = sorted(sides, key=lambda side: places[side[0].name])
         found.append(Pair((a, b), STEP_HEIGHT * first, STEP_HEIGHT * second))
-        pilot = Pilot.of([*earlier, *named, *found], form, training, pilot)
     return found

@@ -9,7 +9,7 @@ import numpy as np
 
 from demur.arrays import Floats
 from demur.design.term import Term
-from demur.model.fitted import FittedModel
+from demur.model.fitted import FittedModel, effect_name
 from demur.tables.codes import Code, Coded, CodedRows, NumberCode
 
 DECIMALS = 4
@@ -77,7 +77,9 @@ class Table:
     @property
     def name(self) -> str:
         """The column's, or the pair's."""
-        return self.code.name + ("" if self.partner is None else f" × {self.partner[0].name}")
+        return (
+            effect_name((self.code.name, self.partner[0].name)) if self.partner else self.code.name
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from demur.arrays import Floats
+from demur.model.fitted import BLANK
 from demur.referral.export.columns import Column
 from demur.referral.export.description import RESULTS, Description, input_name
 from demur.referral.export.equation import SUREST
@@ -56,7 +57,7 @@ def _add_table(effects: _Tables, column: Column, entries: dict[str, Floats]) -> 
     """Write a row for each of a column's points. Return the address of those, and of each entry."""
     labels = column.points.tolist() if column.is_number else column.labels
     listed = [(heading, each.tolist()) for heading, each in entries.items()]
-    return effects.add([(column.name, [*labels, "(blank)"]), *listed])
+    return effects.add([(column.name, [*labels, BLANK]), *listed])
 
 
 def _look_up(entries: str, row: str) -> str:
